@@ -1,0 +1,185 @@
+//! What a reader writes its events to. Each thread has one.
+
+use parking_lot::{Mutex, MutexGuard};
+use rustc_hash::FxHashMap;
+
+use crate::name_cache::NameCache;
+use crate::{
+    Catalog, DomainKey, Event, Flags, Kind, Loss, NameId, Place, ProcessId, ProcessKey, Records,
+    Tally, TrackId, TrackKey,
+};
+
+/// How many events there are and where they lie on their source's clock.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Extent {
+    pub counts: [u64; Kind::COUNT],
+    pub first: i64,
+    /// The latest time that was recorded; an unfinished span adds only its start.
+    pub last: i64,
+}
+
+impl Default for Extent {
+    fn default() -> Self {
+        Self { counts: [0; Kind::COUNT], first: i64::MAX, last: i64::MIN }
+    }
+}
+
+impl Extent {
+    pub fn count(&self, kind: Kind) -> u64 {
+        self.counts[kind as usize]
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.first > self.last
+    }
+
+    pub fn merge(&mut self, other: &Extent) {
+        self.counts.iter_mut().zip(&other.counts).for_each(|(count, more)| *count += more);
+        self.first = self.first.min(other.first);
+        self.last = self.last.max(other.last);
+    }
+}
+
+/// The events that one partition holds for one process, in the source's order.
+#[derive(Debug)]
+pub struct Batch {
+    pub process: ProcessId,
+    pub key: ProcessKey,
+    pub records: Records,
+    pub extent: Extent,
+    pub has_unfinished: bool,
+}
+
+pub struct Collector<'a> {
+    catalog: &'a Mutex<Catalog>,
+    source: u32,
+    names: NameCache,
+    domains: FxHashMap<DomainKey, u32>,
+    tracks: FxHashMap<(u32, Place), (TrackId, usize)>,
+    /// The last entry of `tracks` that was asked for. Rows come in long runs of one track.
+    current: Option<((u32, Place), (TrackId, usize))>,
+    batch_of: FxHashMap<ProcessId, usize>,
+    batches: Vec<Batch>,
+    spare: Vec<Records>,
+    pub tally: Tally,
+    /// Whether a kernel needs its whole detail, and not only its names.
+    pub wants_shapes: bool,
+}
+
+impl<'a> Collector<'a> {
+    pub fn new(catalog: &'a Mutex<Catalog>) -> Self {
+        Self {
+            catalog,
+            source: 0,
+            names: NameCache::default(),
+            domains: FxHashMap::default(),
+            tracks: FxHashMap::default(),
+            current: None,
+            batch_of: FxHashMap::default(),
+            batches: Vec::new(),
+            spare: Vec::new(),
+            tally: Tally::default(),
+            wants_shapes: true,
+        }
+    }
+
+    /// Forgets the last partition's batches, and gets ready for a partition of `source`.
+    pub fn begin(&mut self, source: u32) {
+        self.source = source;
+        self.tracks.clear();
+        self.domains.clear();
+        self.batch_of.clear();
+        self.current = None;
+        self.tally = Tally::default();
+        self.spare.extend(self.batches.drain(..).map(|batch| batch.records).take(4));
+        self.spare.truncate(4);
+    }
+
+    pub fn batches(&self) -> &[Batch] {
+        &self.batches
+    }
+
+    pub fn catalog(&self) -> MutexGuard<'a, Catalog> {
+        self.catalog.lock()
+    }
+
+    pub fn process(&self, pid: u32) -> ProcessKey {
+        ProcessKey { source: self.source, pid }
+    }
+
+    /// Invalid UTF-8 becomes replacement characters.
+    #[inline]
+    pub fn name(&mut self, text: &[u8]) -> NameId {
+        self.names.get(text, || self.catalog.lock().names.intern(&String::from_utf8_lossy(text)))
+    }
+
+    #[inline]
+    pub fn domain_tag(&mut self, pid: u32, id: u32) -> u32 {
+        if id == 0 {
+            return Catalog::DEFAULT_DOMAIN;
+        }
+        let key = DomainKey { process: self.process(pid), id };
+        *self.domains.entry(key).or_insert_with(|| self.catalog.lock().domain_tag(key))
+    }
+
+    /// Finds a track, and makes it the one that [`Collector::push`] adds to.
+    #[inline(always)]
+    pub fn track(&mut self, pid: u32, place: Place) -> TrackId {
+        match self.current {
+            Some((key, (id, _))) if key == (pid, place) => id,
+            _ => self.switch_track(pid, place),
+        }
+    }
+
+    fn switch_track(&mut self, pid: u32, place: Place) -> TrackId {
+        let key = TrackKey { process: self.process(pid), place };
+        let found = *self.tracks.entry((pid, place)).or_insert_with(|| {
+            let mut catalog = self.catalog.lock();
+            let id = catalog.track(key);
+            let process = catalog.tracks()[id.0 as usize].process;
+            let batch = *self.batch_of.entry(process).or_insert_with(|| {
+                let mut records = self.spare.pop().unwrap_or_default();
+                records.clear();
+                let extent = Extent::default();
+                self.batches.push(Batch {
+                    process,
+                    key: key.process,
+                    records,
+                    extent,
+                    has_unfinished: false,
+                });
+                self.batches.len() - 1
+            });
+            (id, batch)
+        });
+        self.current = Some(((pid, place), found));
+        found.0
+    }
+
+    /// Adds an event to the track that was last asked for.
+    #[inline(always)]
+    pub fn push(&mut self, event: Event, detail: &[u64]) {
+        let (_, (track, batch)) = self.current.expect("a track comes before its events");
+        debug_assert_eq!(track, event.track);
+        let Batch { records, extent, has_unfinished, .. } = &mut self.batches[batch];
+        *has_unfinished |= event.end == Event::NO_END;
+        extent.counts[event.kind() as usize] += 1;
+        extent.first = extent.first.min(event.start);
+        extent.last =
+            extent.last.max(if event.end == Event::NO_END { event.start } else { event.end });
+        records.push(event, detail);
+    }
+
+    /// Adds an event that gets its time later, from another one.
+    pub fn push_untimed(&mut self, event: Event, detail: &[u64]) {
+        let (_, (_, batch)) = self.current.expect("a track comes before its events");
+        let Batch { records, extent, .. } = &mut self.batches[batch];
+        extent.counts[event.kind() as usize] += 1;
+        records.push(event.flagged(Flags::UNTIMED, true), detail);
+    }
+
+    #[inline]
+    pub fn lose(&mut self, loss: Loss) {
+        self.tally.add(loss, 1);
+    }
+}

@@ -1,0 +1,85 @@
+//! What a source says about itself before its events are read.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+#[derive(Clone, Debug, Default)]
+pub struct Description {
+    /// As the user named it.
+    pub path: PathBuf,
+    pub host: Option<String>,
+    /// The wall-clock time of the source's time 0, in nanoseconds since 1970.
+    pub start_utc_ns: Option<i64>,
+    pub exporter_version: Option<String>,
+    pub schema_version: Option<String>,
+    /// It says that structured NVTX payloads were left out.
+    pub lacks_payloads: bool,
+    pub gpus: Vec<Gpu>,
+    pub ordinals: Vec<Ordinal>,
+    pub process_names: BTreeMap<u32, String>,
+    /// By pid.
+    pub mpi_ranks: BTreeMap<u32, u32>,
+    /// The launcher's variables that hold a rank, most trusted first.
+    pub rank_variables: Vec<(&'static str, u32)>,
+    /// The few variables that name the batch job.
+    pub job_variables: BTreeMap<&'static str, String>,
+    pub communicators: Vec<Communicator>,
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+impl Description {
+    /// The [`Gpu::id`] behind a process's CUDA ordinal.
+    pub fn gpu_of(&self, pid: u32, ordinal: u32) -> u32 {
+        let find =
+            |pid| self.ordinals.iter().find(|entry| entry.pid == pid && entry.ordinal == ordinal);
+        find(Some(pid)).or_else(|| find(None)).map_or(ordinal, |entry| entry.gpu)
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Gpu {
+    /// Unique within its source only.
+    pub id: u32,
+    pub name: Option<String>,
+    pub uuid: Option<String>,
+    pub bus: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Ordinal {
+    /// `None` holds for every process without an entry of its own.
+    pub pid: Option<u32>,
+    pub ordinal: u32,
+    pub gpu: u32,
+}
+
+/// One rank's view of an MPI communicator.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Communicator {
+    /// In the world communicator.
+    pub rank: u32,
+    /// Handles are reused, so one means this communicator only from this time on.
+    pub created: i64,
+    pub handle: i64,
+    pub local_rank: Option<u32>,
+    pub size: Option<u32>,
+    /// What all its members call it; `None` for the world.
+    pub identity: Option<(i64, i64)>,
+    /// World ranks in the communicator's order; empty unless recorded.
+    pub members: Vec<u32>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Severity {
+    Error,
+    Warning,
+}
+
+/// A message of the profiler's own.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Diagnostic {
+    pub severity: Severity,
+    pub text: String,
+    /// The process that it is about.
+    pub pid: Option<u32>,
+}

@@ -1,0 +1,101 @@
+//! The ranks, hosts, devices and clocks of a whole job.
+
+use crate::{Description, Gpu, ProcessId};
+
+#[derive(Debug, Default)]
+pub struct Job {
+    pub sources: Vec<Description>,
+    /// One for each source.
+    pub clocks: Vec<Clock>,
+    /// For each source, an index into `hosts`.
+    pub host_of_source: Vec<usize>,
+    pub hosts: Vec<Host>,
+    pub ranks: Vec<Rank>,
+    pub rank_order: RankOrder,
+    pub alignment: Alignment,
+    /// The wall-clock time of the run's time 0.
+    pub start_utc_ns: Option<i64>,
+}
+
+impl Job {
+    /// The device that a source calls `gpu`, if any process used it.
+    pub fn device(&self, source: usize, gpu: u32) -> Option<&Device> {
+        let devices = &self.hosts[self.host_of_source[source]].devices;
+        devices.iter().find(|device| device.known_as.contains(&(source, gpu)))
+    }
+
+    /// A name for a host, also when none was recorded.
+    pub fn host_label(&self, host: usize) -> String {
+        self.hosts[host].name.clone().unwrap_or_else(|| format!("unknown host {}", host + 1))
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Host {
+    pub name: Option<String>,
+    /// Those in use, by number.
+    pub devices: Vec<Device>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Device {
+    /// Unique on its host.
+    pub number: u32,
+    pub gpu: Gpu,
+    /// Each source that uses it, with the id it has there.
+    pub known_as: Vec<(usize, u32)>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Rank {
+    pub number: u32,
+    pub source: usize,
+    /// `None` for a source that holds no event of any process.
+    pub process: Option<ProcessId>,
+    pub pid: Option<u32>,
+    /// Other processes of its source that are not ranks, such as `mpirun`.
+    pub helpers: Vec<ProcessId>,
+    /// Numbers of the devices it uses on its host.
+    pub devices: Vec<u32>,
+}
+
+/// Where the rank numbers came from.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum RankOrder {
+    Mpi,
+    Variable(&'static str),
+    /// MPI for some, and the best variable for each of the others.
+    Mixed,
+    /// Reports in the order of a variable, and their processes by pid.
+    ReportsByVariable(&'static str),
+    #[default]
+    Files,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Alignment {
+    /// Hosts by the end of `MPI_Init`, and reports on one host by its clock.
+    MpiInit,
+    WallClock,
+    /// Each report keeps its own times.
+    #[default]
+    None,
+}
+
+impl Alignment {
+    pub fn key(self) -> &'static str {
+        match self {
+            Alignment::MpiInit => "mpi-init",
+            Alignment::WallClock => "wall-clock",
+            Alignment::None => "none",
+        }
+    }
+}
+
+/// How one source's times map to the run's axis.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Clock {
+    /// Added to the source's times.
+    pub offset_ns: i64,
+    pub method: Alignment,
+}

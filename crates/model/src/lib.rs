@@ -1,0 +1,34 @@
+//! The vocabulary that readers, the engine and writers share. Nothing here does I/O.
+
+mod catalog;
+mod cell;
+mod collector;
+mod description;
+pub mod detail;
+mod error;
+mod event;
+mod job;
+mod kind;
+mod name_cache;
+mod names;
+mod source;
+mod stop;
+mod tally;
+pub mod text;
+mod timeline;
+
+pub use catalog::{
+    Catalog, Domain, DomainKey, Place, ProcessId, ProcessKey, Track, TrackId, TrackKey,
+};
+pub use cell::Cell;
+pub use collector::{Batch, Collector, Extent};
+pub use description::{Communicator, Description, Diagnostic, Gpu, Ordinal, Severity};
+pub use error::{Error, Result};
+pub use event::{Event, Flags, Record, Records};
+pub use job::{Alignment, Clock, Device, Host, Job, Rank, RankOrder};
+pub use kind::{Family, Kind, KindSet};
+pub use names::{NameId, Names};
+pub use source::{Partition, Source, UnreadTable};
+pub use stop::Stop;
+pub use tally::{Loss, Tally};
+pub use timeline::{Census, Edge, Phase, Row, RowKind, RowPosition, Task, Timeline};

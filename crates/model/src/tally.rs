@@ -1,0 +1,93 @@
+//! Counts of what was dropped, clipped or inferred.
+
+macro_rules! losses {
+    ($($loss:ident $key:literal $text:literal,)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum Loss { $($loss,)* }
+
+        impl Loss {
+            pub const ALL: &[Loss] = &[$(Loss::$loss,)*];
+
+            /// The name in JSON.
+            pub const fn key(self) -> &'static str {
+                match self { $(Loss::$loss => $key,)* }
+            }
+
+            /// Follows a count.
+            pub const fn text(self) -> &'static str {
+                match self { $(Loss::$loss => $text,)* }
+            }
+        }
+    };
+}
+
+losses! {
+    Untimed "untimed" "rows dropped: no usable start time",
+    NoProcess "no_process" "rows name no process, and are shown with their report's first rank",
+    Backwards "backwards" "spans end before they start, and were given length 0",
+    Unfinished "unfinished" "unfinished spans were closed at the end of their report",
+    UnfinishedLeftOut "unfinished_left_out" "spans never ended, and were left out",
+    ChangesThread "changes_thread" "ranges end on another thread, and were left out of the projection",
+    WholeGraphs "whole_graphs" "graphs were traced whole, so their kernels and copies are missing; \
+        to see them, use `nsys profile --cuda-graph-trace=node`",
+    Unattributed "unattributed" "GPU operations have no recorded launch, so they belong to no call or range",
+    MissingName "missing_name" "names are missing from the string table",
+    Backtraces "backtrace_rows" "duplicate backtrace rows of CUDA calls were left out",
+    OtherNvtx "other_nvtx_rows" "NVTX rows dropped: neither a range, a mark nor a name",
+    Payloads "unreadable_payloads" "NVTX payloads or parts of them could not be decoded",
+    NcclPayloads "nccl_without_payload" "NCCL ranges have no payload, so their communicator and bytes are unknown; \
+        to get them, use `nsys export --type=sqlite --include-blobs=true --include-json=true REPORT`",
+    NoValue "no_value" "counter samples dropped: no value",
+    Unwritable "unwritable_values" "values dropped: too large or not a number",
+    SchedOut "unpaired_sched_out" "scheduling records dropped: the thread was not known to be running",
+    StillRunning "still_running" "threads were last seen running, and stay so to the end of their report",
+    UnknownRelease "unknown_release" "releases of device memory allocated before the capture were not subtracted",
+    Clipped "clipped" "spans cross the cut, and were clipped",
+    OutsideCut "outside_cut" "events lie outside the cut",
+    Filtered "filtered" "events were filtered out",
+    Overlapping "overlapping" "spans overlap another on their row, and moved to an extra row",
+    NoLaunch "no_launch" "GPU operations have no recorded launch, so no line",
+    NoCall "no_call" "waits or CUDA events have no recorded call, so no known thread",
+    UntimedCudaEvent "untimed_cuda_event" "CUDA events dropped: no time and no recorded call",
+    LinksCut "links_cut" "lines dropped: one end is not selected",
+    LinksBackwards "links_backwards" "lines arrive before they leave, and were given length 0",
+    UnmatchedSends "unmatched_sends" "MPI sends have no matching receive, so no line",
+    UnmatchedReceives "unmatched_receives" "MPI receives have no matching send, so no line",
+    Wildcards "wildcards" "wildcard MPI receives were matched by inference to the earliest send that fits",
+    UnknownCommunicator "unknown_communicator" "MPI messages use an unrecorded communicator, taken to be the world",
+    Incomplete "incomplete_receives" "MPI receives have no recorded completion; their lines end with the receive call",
+    NoEnvelope "no_envelope" "MPI sends and receives have no recorded peer, so no line",
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Tally([u64; Loss::ALL.len()]);
+
+impl Default for Tally {
+    fn default() -> Self {
+        Self([0; Loss::ALL.len()])
+    }
+}
+
+impl Tally {
+    #[inline]
+    pub fn add(&mut self, loss: Loss, count: u64) {
+        self.0[loss as usize] += count;
+    }
+
+    pub fn get(&self, loss: Loss) -> u64 {
+        self.0[loss as usize]
+    }
+
+    pub fn merge(&mut self, other: &Tally) {
+        self.0.iter_mut().zip(&other.0).for_each(|(count, more)| *count += more);
+    }
+
+    pub fn retain(&mut self, keeps: impl Fn(Loss) -> bool) {
+        Loss::ALL.iter().filter(|&&loss| !keeps(loss)).for_each(|&loss| self.0[loss as usize] = 0);
+    }
+
+    /// The losses that occurred.
+    pub fn iter(&self) -> impl Iterator<Item = (Loss, u64)> {
+        Loss::ALL.iter().copied().zip(self.0).filter(|&(_, count)| count > 0)
+    }
+}
