@@ -1,0 +1,7 @@
+//! Readers and writers of trace formats. No format knows another, or an analysis.
+
+pub mod gzip;
+pub mod nsys;
+pub mod paraver;
+pub mod recognise;
+pub mod unpack;

@@ -1,0 +1,77 @@
+//! Tells what a file is from its first bytes.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+use wakeline_model::{Error, Result};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Compression {
+    Gzip,
+    Xz,
+    Zstd,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Content {
+    Empty,
+    Sqlite,
+    /// A `.nsys-rep` or `.qdrep`, which only `nsys` can read.
+    Report,
+    /// A `.qdstrm`: what the profiler leaves when it could not finish a report.
+    UnfinishedCapture,
+    Compressed(Compression),
+    Unknown,
+}
+
+/// How much of a file [`Content::of_bytes`] looks at.
+pub const PREFIX_LEN: u64 = 64;
+
+impl Content {
+    pub fn of_file(path: &Path) -> Result<Self> {
+        let mut prefix = Vec::new();
+        File::open(path)
+            .and_then(|file| file.take(PREFIX_LEN).read_to_end(&mut prefix))
+            .map_err(|error| Error::unreadable(path, &error))?;
+        Ok(Self::of_bytes(&prefix, path))
+    }
+
+    /// The name counts only for the profiler's own formats, which have no documented signature.
+    pub fn of_bytes(prefix: &[u8], name: &Path) -> Self {
+        match (prefix, inner_extension(name)) {
+            (_, "qdstrm") => Self::UnfinishedCapture,
+            ([], _) => Self::Empty,
+            ([0x1f, 0x8b, ..], _) => Self::Compressed(Compression::Gzip),
+            ([0xfd, b'7', b'z', b'X', b'Z', 0, ..], _) => Self::Compressed(Compression::Xz),
+            // pzstd starts with a skippable frame.
+            ([0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..], _) => {
+                Self::Compressed(Compression::Zstd)
+            }
+            _ if prefix.starts_with(wakeline_sqlite_scan::MAGIC) => Self::Sqlite,
+            _ if prefix.starts_with(b"NVIDIA Tegra Profiler Report") => Self::Report,
+            (_, "nsys-rep" | "qdrep") => Self::Report,
+            _ => Self::Unknown,
+        }
+    }
+}
+
+/// `run.sqlite.xz` as `run.sqlite`.
+pub fn without_compression(path: &Path) -> std::path::PathBuf {
+    match path.extension().and_then(|extension| extension.to_str()) {
+        Some("gz" | "xz" | "zst" | "zstd") => path.with_extension(""),
+        _ => path.into(),
+    }
+}
+
+/// Whether the name alone claims that this is a trace, so that it must not be passed over.
+pub fn is_named_as_trace(path: &Path) -> bool {
+    !inner_extension(path).is_empty()
+}
+
+fn inner_extension(path: &Path) -> &'static str {
+    let inner = without_compression(path);
+    let extension = inner.extension().unwrap_or_default();
+    let known = ["sqlite", "sqlite3", "nsys-rep", "qdrep", "qdstrm"];
+    known.into_iter().find(|known| extension.eq_ignore_ascii_case(known)).unwrap_or("")
+}
