@@ -1,0 +1,53 @@
+//! Counts a job's events without keeping them.
+
+use std::collections::BTreeMap;
+
+use wakeline_model::{Alignment, Batch, Extent, Family, Kind, KindSet, ProcessId, Result};
+
+use crate::inputs::Inputs;
+use crate::mpi_calls::MpiCalls;
+use crate::scan::{Gather, Piece};
+use crate::sorting::{SortedRun, Spool, by_time, merge};
+use crate::{Context, Depth, Reading, Run};
+
+/// Only MPI rows are kept, because several can be one call.
+struct MpiRows<'a>(&'a Spool<'a>, Vec<(ProcessId, SortedRun)>);
+
+impl Gather for MpiRows<'_> {
+    fn add(&mut self, piece: Piece, batch: &Batch) -> Result<()> {
+        if piece.partition.family == Family::Mpi && !batch.records.is_empty() {
+            let run = SortedRun::new(&batch.records, by_time, piece.index as u64, self.0)?;
+            self.1.push((batch.process, run));
+        }
+        Ok(())
+    }
+}
+
+/// The run, and its events by kind with their span on its axis.
+pub fn count(
+    context: &Context,
+    mut inputs: Inputs,
+    alignment: Option<Alignment>,
+) -> Result<(Run, Extent)> {
+    let spool = Spool::new(context);
+    let reading =
+        Reading { kinds: KindSet::TIMELINE, alignment, depth: Depth::Everything, shapes: false };
+    let (run, gathered) =
+        Run::read(context, &mut inputs, reading, |_| MpiRows(&spool, Vec::new()))?;
+    let mut streams = BTreeMap::<_, Vec<_>>::new();
+    for (process, sorted) in gathered.into_iter().flat_map(|rows| rows.1) {
+        streams.entry(process).or_default().push(sorted);
+    }
+    let calls = context.map(streams.into_values().collect(), |runs| {
+        let (mut calls, mut count) = (MpiCalls::new(&run.catalog.names), 0);
+        merge(runs, by_time, &spool, |row| {
+            count += u64::from(!calls.classify(row.event).1);
+            Ok(())
+        })?;
+        Ok(count)
+    })?;
+    let mut extent = run.extent();
+    let ranges = run.processes.iter().map(|process| process.mpi_ranges);
+    extent.counts[Kind::Mpi as usize] = calls.into_iter().chain(ranges).sum();
+    Ok((run, extent))
+}

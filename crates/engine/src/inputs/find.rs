@@ -1,0 +1,191 @@
+//! Expands folders and globs, and picks one file for each report.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+use wakeline_formats::recognise::{Compression, Content, is_named_as_trace, without_compression};
+use wakeline_formats::unpack;
+use wakeline_model::text::natural_order;
+use wakeline_model::{Error, Result};
+
+use super::exporter::Exporter;
+
+/// How far below a folder that holds no trace itself we look.
+const MAX_DEPTH: usize = 4;
+
+pub struct Found {
+    pub path: PathBuf,
+    /// Of what is inside, if it is compressed.
+    pub content: Content,
+    pub compression: Option<Compression>,
+}
+
+/// The files to open, in natural order, and every file that was considered.
+pub fn find(
+    typed: &[PathBuf],
+    exporter: &Exporter,
+    warnings: &mut Vec<String>,
+) -> (Vec<Result<Found>>, Vec<PathBuf>) {
+    let (mut files, mut outcomes) = (Vec::new(), Vec::new());
+    for outcome in typed.iter().flat_map(|path| expand(path)) {
+        outcome.map_or_else(|error| outcomes.push(Err(error)), |file| files.push(file));
+    }
+    let mut paths: Vec<_> = files.iter().map(|file| file.path.clone()).collect();
+
+    let (mut seen, mut groups) = (BTreeSet::new(), BTreeMap::<_, Vec<Found>>::new());
+    for file in files {
+        let place = in_real_folder(&file.path);
+        if !seen.insert(place.canonicalize().unwrap_or_else(|_| place.clone())) {
+            warnings.push(format!("{:?} was given twice, and is used once", file.path));
+        } else if is_named_as_trace(&place) {
+            groups
+                .entry((without_compression(&place).with_extension(""), true))
+                .or_default()
+                .push(file);
+        } else {
+            groups.entry((place, false)).or_default().push(file);
+        }
+    }
+    let mut chosen: Vec<_> =
+        groups.into_values().map(|group| choose(group, exporter, warnings)).collect();
+    chosen.sort_by(|a, b| by_name(&a.path, &b.path));
+    paths.extend(chosen.iter().map(|file| file.path.clone()));
+    outcomes.extend(chosen.into_iter().map(usable));
+    (outcomes, paths)
+}
+
+fn by_name(a: &Path, b: &Path) -> std::cmp::Ordering {
+    natural_order(a.as_os_str().as_bytes(), b.as_os_str().as_bytes())
+}
+
+fn in_real_folder(path: &Path) -> PathBuf {
+    let absolute = std::path::absolute(path).unwrap_or_else(|_| path.into());
+    let folder = absolute.parent().and_then(|folder| folder.canonicalize().ok());
+    folder.zip(path.file_name()).map_or(absolute, |(folder, name)| folder.join(name))
+}
+
+fn expand(path: &Path) -> Vec<Result<Found>> {
+    let pattern = path.to_str().filter(|text| text.contains(['*', '?', '[']));
+    let Some(pattern) = pattern.filter(|_| path.symlink_metadata().is_err()) else {
+        return named(path);
+    };
+    let options = glob::MatchOptions { require_literal_leading_dot: true, ..Default::default() };
+    let matches = glob::glob_with(pattern, options).into_iter().flatten();
+    let found: Vec<_> = matches
+        .flat_map(|outcome| match outcome {
+            Ok(path) => named(&path),
+            Err(error) => vec![Err(Error::unreadable(error.path(), error.error()))],
+        })
+        .collect();
+    if found.is_empty() {
+        return vec![Err(Error::input(path, "matches no file", "check the pattern"))];
+    }
+    found
+}
+
+fn named(path: &Path) -> Vec<Result<Found>> {
+    if !path.is_dir() {
+        return vec![identify(path)];
+    }
+    let mut found = in_folder(path, 0);
+    if found.is_empty() {
+        let remedy = "give a folder with .nsys-rep, .qdrep or .sqlite files";
+        found.push(Err(Error::input(path, "holds no reports or exports", remedy)));
+    }
+    found
+}
+
+/// Passes over logs and other files that neither are traces nor are named as one.
+fn in_folder(folder: &Path, depth: usize) -> Vec<Result<Found>> {
+    let listed = fs::read_dir(folder).and_then(Iterator::collect::<std::io::Result<Vec<_>>>);
+    let mut entries = match listed {
+        Ok(entries) => entries,
+        Err(error) => return vec![Err(Error::unreadable(folder, &error))],
+    };
+    entries.retain(|entry| !entry.file_name().as_bytes().starts_with(b"."));
+    entries.sort_by(|a, b| by_name(&a.path(), &b.path()));
+    let (folders, files): (Vec<_>, Vec<_>) =
+        entries.iter().partition(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()));
+    let is_trace = |found: &Found| matches!(found.content, Content::Sqlite | Content::Report);
+    let found: Vec<_> = (files.into_iter().map(fs::DirEntry::path))
+        .map(|path| (identify(&path), path))
+        .filter(|(found, path)| is_named_as_trace(path) || found.as_ref().is_ok_and(is_trace))
+        .map(|(found, _)| found)
+        .collect();
+    if found.is_empty() && depth < MAX_DEPTH {
+        return folders.into_iter().flat_map(|entry| in_folder(&entry.path(), depth + 1)).collect();
+    }
+    found
+}
+
+fn identify(path: &Path) -> Result<Found> {
+    if !fs::metadata(path).map_err(|error| Error::unreadable(path, &error))?.is_file() {
+        let remedy = "give a file; gzip, xz and zstd files can be given as they are";
+        return Err(Error::input(path, "is not a regular file", remedy));
+    }
+    let (content, compression) = match Content::of_file(path)? {
+        Content::Compressed(compression) => (unpack::peek(path, compression)?, Some(compression)),
+        content => (content, None),
+    };
+    Ok(Found { path: path.into(), content, compression })
+}
+
+/// Picks among `x.qdstrm`, `x.nsys-rep`, `x.sqlite` and `x.sqlite.xz`, which are one capture.
+fn choose(mut group: Vec<Found>, exporter: &Exporter, warnings: &mut Vec<String>) -> Found {
+    group.sort_by_key(|file| file.compression.is_some());
+    let mut take = |content| {
+        group.iter().position(|file| file.content == content).map(|index| group.remove(index))
+    };
+    let (report, given) = (take(Content::Report), take(Content::Sqlite));
+    let chosen = match (report, given) {
+        (Some(report), given) => report_or_export(report, given, exporter, warnings),
+        (None, Some(export)) => export,
+        (None, None) => group.remove(0),
+    };
+    for other in group.iter().filter(|other| other.content != Content::UnfinishedCapture) {
+        let (other, chosen) = (&other.path, &chosen.path);
+        warnings.push(format!("{other:?} is left out as another copy of {chosen:?}"));
+    }
+    chosen
+}
+
+fn report_or_export(
+    report: Found,
+    given: Option<Found>,
+    exporter: &Exporter,
+    warnings: &mut Vec<String>,
+) -> Found {
+    let was_given = given.is_some();
+    let beside = || identify(&without_compression(&report.path).with_extension("sqlite")).ok();
+    let export = given.or_else(beside).filter(|export| export.content == Content::Sqlite);
+    let Some(export) = export.filter(|_| !exporter.is_forced()) else { return report };
+    let modified = |file: &Found| fs::metadata(&file.path).and_then(|file| file.modified()).ok();
+    if modified(&export) >= modified(&report) {
+        return export;
+    }
+    if was_given && !exporter.is_available() {
+        let (old, new) = (&export.path, &report.path);
+        warnings.push(format!("{old:?} is older than {new:?}, but is used: there is no nsys"));
+        return export;
+    }
+    report
+}
+
+fn usable(file: Found) -> Result<Found> {
+    let (cause, remedy) = match file.content {
+        Content::Sqlite | Content::Report => return Ok(file),
+        Content::Empty => ("is empty", "let the profiler or the copy finish, or profile again"),
+        Content::UnfinishedCapture => (
+            "is an unfinished capture: the profiler did not turn it into a report",
+            "finish it with `nsys import` or QdstrmImporter, or profile that rank again",
+        ),
+        Content::Compressed(_) => ("is compressed twice", "unpack it once"),
+        Content::Unknown => (
+            "is not an Nsight Systems report or a SQLite export of one",
+            "give a .nsys-rep, .qdrep or .sqlite file, plain or compressed with gzip, xz or zstd",
+        ),
+    };
+    Err(Error::input(&file.path, cause, remedy))
+}

@@ -1,0 +1,124 @@
+//! From the paths that a user typed to sources that can be read.
+
+mod cache;
+mod exporter;
+mod find;
+
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use wakeline_formats::recognise::Content;
+use wakeline_formats::{nsys, unpack};
+use wakeline_model::{Error, Result, Source};
+
+use crate::Context;
+use exporter::Exporter;
+use find::Found;
+
+#[derive(Clone, Debug, Default)]
+pub struct InputOptions {
+    pub skip_bad: bool,
+    pub nsys: Option<PathBuf>,
+    pub force_export: bool,
+    pub cache: Option<PathBuf>,
+    /// Keep no export after the command.
+    pub no_cache: bool,
+}
+
+/// What happened to the inputs, for the summary.
+#[derive(Debug, Default)]
+pub struct Account {
+    /// Inputs that `--skip-bad` left out.
+    pub skipped: Vec<Error>,
+    pub warnings: Vec<String>,
+    pub exported: usize,
+    pub cached: usize,
+    pub export_time: Duration,
+}
+
+pub struct Inputs {
+    /// In natural order of their paths.
+    pub(crate) sources: Vec<Box<dyn Source>>,
+    /// Every file that was named or found.
+    pub paths: Vec<PathBuf>,
+    pub(crate) account: Account,
+    skip_bad: bool,
+}
+
+impl Inputs {
+    pub fn open(context: &Context, typed: &[PathBuf], options: &InputOptions) -> Result<Self> {
+        let exporter = Exporter::new(context, options);
+        let mut account = Account::default();
+        let (found, paths) = find::find(typed, &exporter, &mut account.warnings);
+        let mut inputs = Self { sources: Vec::new(), paths, account, skip_bad: options.skip_bad };
+
+        // A plainly bad input is reported before the slow exports of the others.
+        let found = inputs.sift(found)?;
+        context.progress.begin("opening", found.len() as u64);
+        let began = Instant::now();
+        let opened = context.map(found.into_iter().enumerate().collect(), |(index, found)| {
+            let opened = open(context, &exporter, index, found);
+            context.progress.advance(1);
+            match opened {
+                Err(error @ Error::Input { .. }) => Ok(Err(error)),
+                other => other.map(Ok),
+            }
+        })?;
+        exporter.finish(&mut inputs.account, began.elapsed());
+        inputs.sources = inputs.sift(opened)?;
+        Ok(inputs)
+    }
+
+    /// Whether all of them say that structured NVTX payloads were left out.
+    pub fn lack_payloads(&self) -> bool {
+        self.sources.iter().all(|source| source.description().lacks_payloads)
+    }
+
+    pub fn source_count(&self) -> usize {
+        self.sources.len()
+    }
+
+    /// Keeps the good ones. Fails with all the bad ones, unless they may be skipped.
+    pub(crate) fn sift<T>(&mut self, outcomes: Vec<Result<T>>) -> Result<Vec<T>> {
+        let (mut good, bad) = (Vec::new(), &mut self.account.skipped);
+        for outcome in outcomes {
+            outcome.map_or_else(|error| bad.push(error), |item| good.push(item));
+        }
+        if bad.is_empty() || (self.skip_bad && !good.is_empty()) {
+            return Ok(good);
+        }
+        const SHOWN: usize = 10;
+        let (count, all) = (bad.len(), bad.len() + good.len());
+        let mut errors: Vec<_> = bad.drain(..).take(SHOWN).collect();
+        if !good.is_empty() {
+            let cause = format!("{count} of {all} inputs cannot be used");
+            errors.push(Error::request(cause, "pass --skip-bad to go on with the others"));
+        } else if count > SHOWN {
+            let cause =
+                format!("none of the {all} inputs can be used; the first {SHOWN} are shown");
+            errors.push(Error::request(cause, "start with those"));
+        }
+        Err(Error::Several(errors))
+    }
+}
+
+fn open(
+    context: &Context,
+    exporter: &Exporter,
+    index: usize,
+    found: Found,
+) -> Result<Box<dyn Source>> {
+    let spare = |suffix: &str| Ok(context.folder()?.join(format!("{index}.{suffix}")));
+    let unpacked = |suffix| match found.compression {
+        None => Ok(found.path.clone()),
+        Some(compression) => {
+            let to = spare(suffix)?;
+            unpack::unpack(&found.path, compression, &to, &context.stop).map(|()| to)
+        }
+    };
+    let describe = |path: &Path| nsys::Export::describe(path, &found.path, || spare("plain"));
+    Ok(Box::new(match found.content {
+        Content::Report => exporter.export(&found.path, unpacked, describe)?,
+        _ => describe(&unpacked("sqlite")?)?,
+    }))
+}

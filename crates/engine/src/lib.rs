@@ -1,0 +1,19 @@
+//! From the paths a user typed to a run, and from a run to its outputs, within a memory budget.
+
+mod context;
+mod counts;
+pub mod inputs;
+pub mod mpi_calls;
+mod ordered;
+pub mod output;
+pub mod paraver;
+pub mod range_filter;
+mod run;
+mod scan;
+pub mod sorting;
+pub mod timeline;
+
+pub use context::{Context, Progress, Resources, Silent};
+pub use counts::count;
+pub use run::{Depth, Reading, Run, is_mpi_domain};
+pub use scan::{Gather, Piece};

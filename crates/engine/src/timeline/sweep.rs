@@ -1,0 +1,103 @@
+//! Goes through one process's events of one family in time order.
+
+use bytemuck::Zeroable;
+use wakeline_model::detail::{Attribute, Maybe, Mpi, MpiClass, Value, words};
+use wakeline_model::{Census, Event, Family, Kind, Loss, ProcessId, Record, Result};
+
+use super::placer::Placer;
+use super::plan::Axis;
+use super::{Streams, launches, memory, messages, sched};
+use crate::run::is_mpi_domain;
+use crate::sorting::{SortedRun, Spool, by_time, merge};
+
+pub struct Sweep<'a> {
+    pub process: ProcessId,
+    pub axis: &'a Axis,
+    pub spool: &'a Spool<'a>,
+    runs: Vec<SortedRun>,
+}
+
+impl Sweep<'_> {
+    /// Visits each event with its times on the run's axis.
+    #[inline]
+    pub fn each<C: Census>(
+        self,
+        placer: &mut Placer<C>,
+        mut visit: impl FnMut(&mut Placer<C>, Event, &[u64]) -> Result<()>,
+    ) -> Result<()> {
+        let is_shown = placer.plan.shows(self.process);
+        merge(self.runs, by_time, self.spool, |Record { event, words }| {
+            if event.end == Event::NO_END
+                && is_shown
+                && placer.plan.selection.kinds.contains(event.kind())
+            {
+                placer.lose(Loss::Unfinished);
+            }
+            visit(placer, self.axis.place(*event), words)
+        })
+    }
+}
+
+/// Gives what it set aside for pairing.
+pub fn sweep<C: Census>(
+    process: ProcessId,
+    family: Family,
+    runs: Vec<SortedRun>,
+    spool: &Spool,
+    placer: &mut Placer<C>,
+) -> Result<Streams> {
+    let sweep = Sweep { process, axis: placer.plan.axis(process), spool, runs };
+    match family {
+        Family::CudaApi | Family::Gpu | Family::Waits => {
+            return launches::sweep(sweep, family, placer);
+        }
+        Family::Mpi => return messages::sweep(sweep, placer),
+        Family::Ranges => ranges(sweep, placer),
+        Family::Sched => sched::sweep(sweep, placer),
+        Family::Memory => memory::sweep(sweep, placer),
+        _ => sweep.each(placer, |placer, event, detail| placer.place(event, detail).map(drop)),
+    }?;
+    Ok(Vec::new())
+}
+
+/// Gives ranges their job-wide domain and their category's name.
+fn ranges<C: Census>(sweep: Sweep, placer: &mut Placer<C>) -> Result<()> {
+    let plan = placer.plan;
+    let (process, filter) = (plan.run.process(sweep.process), &plan.selection.domains);
+    let traits = |domain| {
+        let is_mpi = process.mpi_ranges > 0 && is_mpi_domain(domain);
+        (is_mpi, filter.passes(domain), !filter.without_payloads.contains(domain))
+    };
+    let domains: Vec<_> = plan.domains.iter().map(traits).collect();
+    let mut attributes = Vec::new();
+    sweep.each(placer, |placer, mut event, detail| {
+        let own_tag = event.tag;
+        event.tag = plan.domain_of_tag[own_tag as usize];
+        let (is_mpi, is_shown, has_payloads) = domains[event.tag as usize];
+        if is_mpi && event.kind() == Kind::PushPop {
+            let (span, class) = ((event.start, event.end), MpiClass::Other as u32);
+            let call = Event::new(Kind::Mpi, event.track, event.name, span, class);
+            placer.place(call, words(&unknown_arguments()))?;
+        }
+        if !is_shown {
+            placer.lose(Loss::Filtered);
+            return Ok(());
+        }
+        attributes.clear();
+        for attribute in bytemuck::cast_slice::<_, Attribute>(detail) {
+            if let Value::Category(category) = attribute.value() {
+                let name = plan.run.catalog.category_name(process.key, own_tag, category);
+                attributes.push(Attribute::new(attribute.key, Value::Text(name)));
+            } else if has_payloads {
+                attributes.push(*attribute);
+            }
+        }
+        placer.place(event, bytemuck::cast_slice(&attributes)).map(drop)
+    })
+}
+
+fn unknown_arguments() -> Mpi {
+    let mut arguments = Mpi::zeroed();
+    bytemuck::cast_slice_mut(std::slice::from_mut(&mut arguments)).fill(Maybe::UNKNOWN);
+    arguments
+}
