@@ -1,0 +1,243 @@
+//! Every value of a group, for an exact median.
+
+use wakeline_engine::sorting::{Block, Spool};
+use wakeline_model::{Cell, Result};
+
+use super::Measure;
+use crate::analysis::Merge;
+
+/// Fewer values are not worth a block.
+const MIN_SPILLED: usize = 64;
+/// More values are not sorted, but counted in two passes.
+const MAX_SORTED: u64 = if cfg!(test) { 100 } else { 1 << 17 };
+
+#[derive(Clone, Default)]
+pub struct Samples {
+    /// Nearly all durations and sizes fit 32 bits.
+    small: Vec<u32>,
+    rest: Option<Box<Rest>>,
+}
+
+#[derive(Clone, Default)]
+struct Rest {
+    large: Vec<u64>,
+    /// Small values that were put away.
+    blocks: Vec<Block>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Statistics {
+    pub count: u64,
+    pub sum: i128,
+    min: u64,
+    max: u64,
+    /// Twice the median.
+    middle: i128,
+    deviation: f64,
+}
+
+impl Samples {
+    #[inline]
+    pub fn push(&mut self, value: u64) {
+        match u32::try_from(value) {
+            Ok(small) => self.small.push(small),
+            Err(_) => self.rest.get_or_insert_default().large.push(value),
+        }
+    }
+
+    fn each_chunk(&self, mut visit: impl FnMut(&[u32])) -> Result<()> {
+        let mut words = Vec::new();
+        for block in self.rest.iter().flat_map(|rest| &rest.blocks) {
+            words.clear();
+            block.append_to(&mut words)?;
+            visit(bytemuck::cast_slice(&words));
+        }
+        visit(&self.small);
+        Ok(())
+    }
+
+    /// The small values that would stand at these two neighbouring places if they were sorted.
+    fn select(&mut self, count: u64, places: [u64; 2]) -> Result<[u32; 2]> {
+        if count <= MAX_SORTED {
+            if count > self.small.len() as u64 {
+                let mut all = Vec::new();
+                self.each_chunk(|chunk| all.extend_from_slice(chunk))?;
+                self.small = all;
+            }
+            let (below, &mut upper, _) = self.small.select_nth_unstable(places[1] as usize);
+            let lower = if places[0] == places[1] { None } else { below.iter().copied().max() };
+            return Ok([lower.unwrap_or(upper), upper]);
+        }
+        let find = |counts: &[u64], mut place: u64| {
+            let digit = counts
+                .iter()
+                .position(|&count| place.checked_sub(count).map(|left| place = left).is_none());
+            (digit.expect("the place is within the count") as u32, place)
+        };
+        let mut counts = vec![0; 1 << 16];
+        self.each_chunk(|chunk| chunk.iter().for_each(|&value| counts[value as usize >> 16] += 1))?;
+        let highs = places.map(|place| find(&counts, place));
+        let mut found = [0; 2];
+        for (index, (high, place)) in highs.into_iter().enumerate() {
+            if index == 0 || high != highs[0].0 {
+                counts.fill(0);
+                self.each_chunk(|chunk| {
+                    chunk.iter().for_each(|&value| {
+                        counts[value as usize & 0xFFFF] += u64::from(value >> 16 == high)
+                    });
+                })?;
+            }
+            found[index] = high << 16 | find(&counts, place).0;
+        }
+        Ok(found)
+    }
+
+    pub fn statistics(mut self) -> Result<Statistics> {
+        let (mut small, mut sum, mut squares, mut min, mut max) = (0, 0, 0u128, u64::MAX, 0);
+        self.each_chunk(|chunk| {
+            small += chunk.len() as u64;
+            for value in chunk.iter().copied().map(u64::from) {
+                (sum, squares) = (sum + u128::from(value), squares + u128::from(value * value));
+                (min, max) = (min.min(value), max.max(value));
+            }
+        })?;
+        let mut large =
+            self.rest.as_mut().map_or(Vec::new(), |rest| std::mem::take(&mut rest.large));
+        large.sort_unstable();
+        for &value in &large {
+            (sum, squares) =
+                (sum + u128::from(value), squares.saturating_add(u128::from(value).pow(2)));
+            (min, max) = (min.min(value), max.max(value));
+        }
+        let count = small + large.len() as u64;
+        if count == 0 {
+            return Ok(Statistics::default());
+        }
+        let places = [(count - 1) / 2, count / 2];
+        let smalls = if places[0] < small {
+            self.select(small, places.map(|place| place.min(small - 1)))?
+        } else {
+            [0; 2]
+        };
+        let value = |at: usize| {
+            places[at].checked_sub(small).map_or(smalls[at].into(), |index| large[index as usize])
+        };
+        // With sum = q n + r, the squared deviations add up to squares - q (sum + r) - r r / n.
+        // Only the last term is not a whole number, so nothing cancels in floating point.
+        let (quotient, remainder) = (sum / u128::from(count), sum % u128::from(count));
+        let whole = squares.saturating_sub(quotient.saturating_mul(sum + remainder));
+        let spread = (whole as f64 - remainder.pow(2) as f64 / count as f64).max(0.0);
+        let deviation = (spread / (count - 1).max(1) as f64).sqrt();
+        let middle = i128::from(value(0)) + i128::from(value(1));
+        Ok(Statistics { count, sum: sum as i128, min, max, middle, deviation })
+    }
+}
+
+impl Merge for Samples {
+    fn merge(&mut self, other: Self) {
+        if self.small.is_empty() {
+            self.small = other.small
+        } else {
+            self.small.extend(other.small)
+        }
+        if let Some(more) = other.rest {
+            let rest = self.rest.get_or_insert_default();
+            rest.large.extend(more.large);
+            rest.blocks.extend(more.blocks);
+        }
+    }
+}
+
+impl Measure for Samples {
+    type Result = Statistics;
+
+    fn total(&self) -> Result<i128> {
+        let mut total =
+            self.rest.iter().flat_map(|rest| &rest.large).map(|&value| i128::from(value)).sum();
+        self.each_chunk(|chunk| {
+            total += chunk.iter().map(|&value| i128::from(value)).sum::<i128>()
+        })?;
+        Ok(total)
+    }
+
+    fn spill(&mut self, spool: &Spool<'_>) -> Result<()> {
+        if self.small.len() >= MIN_SPILLED {
+            let (pairs, odd) = self.small.as_chunks::<2>();
+            let words: Vec<u64> = pairs.iter().map(|&pair| bytemuck::cast(pair)).collect();
+            self.rest.get_or_insert_default().blocks.extend(spool.put(&[&words])?);
+            self.small = odd.to_vec();
+        }
+        Ok(())
+    }
+
+    fn finish(self) -> Result<Statistics> {
+        self.statistics()
+    }
+}
+
+impl Statistics {
+    /// Average, median, minimum, maximum and deviation, in the values' own unit.
+    pub fn cells<'c>(&self) -> [Cell<'c>; 5] {
+        if self.count == 0 {
+            return Default::default();
+        }
+        let deviation = Cell::Number { scaled: (self.deviation * 10.0).round() as i128, places: 1 };
+        let (min, max) = (Cell::whole(self.min), Cell::whole(self.max));
+        [Cell::ratio(self.sum, self.count, 1), Cell::ratio(self.middle, 2, 1), min, max, deviation]
+    }
+
+    /// The same, of bytes.
+    pub fn megabytes(&self) -> [Cell<'static>; 5] {
+        let average = Cell::ratio(self.sum, i128::from(self.count) * 1_000_000, 3);
+        let deviation =
+            Cell::Number { scaled: (self.deviation / 1000.0).round() as i128, places: 3 };
+        let (min, max) = (Cell::megabytes(self.min), Cell::megabytes(self.max));
+        [average, Cell::ratio(self.middle, 2_000_000, 3), min, max, deviation]
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::collection::vec;
+    use proptest::prelude::*;
+    use proptest::test_runner::{Config, RngSeed};
+    use wakeline_engine::{Context, Resources, Silent};
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(Config { rng_seed: RngSeed::Fixed(1), cases: 96, ..Config::default() })]
+
+        // Values lie around 0, 2^16 and 2^32, where the ways of keeping and counting them change.
+        #[test]
+        fn equals_sorting_all_values(
+            bases in vec(prop_oneof![Just(0u64), Just(65_530), Just((1 << 32) - 6), Just(1 << 45)], 1..3),
+            parts in vec(vec(0..12u64, 1..150), 1..4),
+            memory in prop_oneof![Just(1), Just(1 << 30)],
+        ) {
+            let resources = Resources { jobs: Some(1), memory: Some(memory), scratch: None };
+            let context = Context::new(resources, Default::default(), Box::new(Silent)).unwrap();
+            let (spool, mut all, mut plain) = (Spool::new(&context), Samples::default(), Vec::new());
+            for part in parts {
+                let mut samples = Samples::default();
+                for offset in part {
+                    plain.push(bases[plain.len() % bases.len()] + offset);
+                    samples.push(plain[plain.len() - 1]);
+                }
+                samples.spill(&spool).unwrap();
+                all.merge(samples);
+            }
+            plain.sort_unstable();
+            let (count, sum) = (plain.len(), plain.iter().sum::<u64>());
+            prop_assert_eq!(all.total().unwrap(), sum.into());
+            let found = all.statistics().unwrap();
+            let middle = (plain[(count - 1) / 2] + plain[count / 2]).into();
+            let (min, max, deviation) = (plain[0], plain[count - 1], found.deviation);
+            prop_assert_eq!(found, Statistics { count: count as u64, sum: sum.into(), min, max, middle, deviation });
+            let mean = (sum - min * count as u64) as f64 / count as f64;
+            let squares: f64 = plain.iter().map(|value| ((value - min) as f64 - mean).powi(2)).sum();
+            let expected = (squares / (count - 1).max(1) as f64).sqrt();
+            prop_assert!((deviation - expected).abs() <= expected * 1e-9);
+        }
+    }
+}
