@@ -1,0 +1,73 @@
+//! The list of commands.
+
+use std::ffi::OsString;
+use std::path::Path;
+
+use clap::{CommandFactory, Parser};
+use wakeline_model::Result;
+
+use crate::commands::{analyze, convert, demo, info, nsys2prv, stats};
+use crate::console;
+
+const EXAMPLES: &str = "\
+Examples:
+  wakeline demo                          Make a synthetic job and convert it
+  wakeline info reports/                 Show a job's ranks, devices and events
+  wakeline stats reports/                Sum up its time by kernel, call and range
+  wakeline analyze reports/              Rank what it loses time on
+  wakeline convert -o run.prv reports/   Merge its reports into one Paraver trace
+
+Exit status: 0 on success, 1 for bad input, 2 for bad usage, 130 if interrupted.";
+
+/// Tells people who run GPU and HPC jobs where their time went
+#[derive(Parser)]
+#[command(name = "wakeline", version, after_help = EXAMPLES, max_term_width = 100)]
+enum Command {
+    Convert(convert::Args),
+    Info(info::Args),
+    Stats(stats::Args),
+    Analyze(analyze::Args),
+    Demo(demo::Args),
+    Nsys2prv(nsys2prv::Args),
+    /// Print a completion script for a shell
+    #[command(after_help = "Example:\n  wakeline completions bash >> ~/.bash_completion")]
+    Completions {
+        shell: clap_complete::Shell,
+    },
+}
+
+/// nsys takes `--force-export true`. Here the value is optional, so it is joined to its flag, or
+/// else an input after the bare flag would be taken for it.
+fn arguments() -> Vec<OsString> {
+    let mut all = Vec::<OsString>::new();
+    for word in std::env::args_os() {
+        let is_value = word.eq_ignore_ascii_case("true") || word.eq_ignore_ascii_case("false");
+        match all.last_mut() {
+            Some(flag) if is_value && (flag == "--force-export" || flag == "--force-overwrite") => {
+                flag.extend(["=".into(), word]);
+            }
+            _ => all.push(word),
+        }
+    }
+    all
+}
+
+pub fn run() -> Result<()> {
+    let program = std::env::args_os().next().unwrap_or_default();
+    if Path::new(&program).file_name().is_some_and(|name| name == "nsys2prv") {
+        return nsys2prv::run(&nsys2prv::Args::parse());
+    }
+    match Command::parse_from(arguments()) {
+        Command::Convert(args) => convert::run(&args),
+        Command::Info(args) => info::run(&args),
+        Command::Stats(args) => stats::run(&args),
+        Command::Analyze(args) => analyze::run(&args),
+        Command::Demo(args) => demo::run(&args),
+        Command::Nsys2prv(args) => nsys2prv::run(&args),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Command::command(), "wakeline", &mut script);
+            console::print(&String::from_utf8_lossy(&script))
+        }
+    }
+}

@@ -1,0 +1,103 @@
+//! `wakeline convert`.
+
+use std::ops::RangeInclusive;
+use std::path::PathBuf;
+use std::time::Instant;
+
+use clap::ValueHint;
+use wakeline_engine::Context;
+use wakeline_engine::inputs::Inputs;
+use wakeline_engine::output::{self, Output};
+use wakeline_engine::paraver::{self, Converted, Files};
+use wakeline_engine::timeline::{Selection, TimeFilter};
+use wakeline_formats::paraver::Style;
+use wakeline_model::{KindSet, Result};
+
+use crate::options::{Reading, Running, kinds, values};
+use crate::{console, summary};
+
+const EXAMPLES: &str = "\
+Examples:
+  wakeline convert -o run.prv reports/
+  wakeline convert -o run.prv.gz 'reports/rank*.nsys-rep'
+  wakeline convert -o step.prv --filter-nvtx step/3 --ranks 0-3 reports/
+  wakeline convert -o gpu.prv --types gpu,cuda_api,nvtx --filter-time 1.5s/2s run.sqlite.xz";
+
+/// Merge Nsight Systems reports into one Paraver trace
+#[derive(clap::Args, Default)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// Reports (.nsys-rep, .qdrep) or their SQLite exports, plain or compressed: files, folders
+    /// or globs
+    #[arg(required = true, value_name = "INPUT", value_hint = ValueHint::AnyPath)]
+    pub inputs: Vec<PathBuf>,
+    /// The trace to write, NAME.prv or NAME.prv.gz; NAME.pcf and NAME.row go beside it
+    #[arg(short, long, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    pub output: PathBuf,
+    /// Replace an existing output
+    #[arg(short, long)]
+    pub force: bool,
+    #[command(flatten)]
+    pub filters: Filters,
+    #[command(flatten)]
+    pub reading: Reading,
+    #[command(flatten)]
+    pub running: Running,
+}
+
+#[derive(clap::Args, Default)]
+#[command(next_help_heading = "Selection")]
+pub struct Filters {
+    /// Kinds of events, separated by commas [default: all]
+    #[arg(short, long, value_delimiter = ',', value_parser = kinds::parser())]
+    types: Vec<KindSet>,
+    /// Keep this stretch of the merged trace, in ns or with units: 1.5s/2s, /40ms
+    #[arg(long, value_name = "[START]/[END]", value_parser = values::time_filter, allow_hyphen_values = true)]
+    filter_time: Option<TimeFilter>,
+    /// Keep the stretch of one instance of an NVTX range, by default its first (index 0)
+    #[arg(long, value_name = "NAME[@DOMAIN][/INDEX]")]
+    filter_nvtx: Option<String>,
+    /// Keep these ranks: 0,4-7
+    #[arg(long, value_delimiter = ',', value_parser = values::rank_range)]
+    ranks: Vec<RangeInclusive<u32>>,
+}
+
+pub fn run(args: &Args) -> Result<()> {
+    let began = Instant::now();
+    let selection = Selection {
+        kinds: kinds::union(&args.filters.types),
+        alignment: args.reading.alignment(),
+        time: args.filters.filter_time.unwrap_or_default(),
+        range: args.filters.filter_nvtx.clone(),
+        ranks: args.filters.ranks.clone(),
+        ..Selection::default()
+    };
+    let context = args.running.context()?;
+    let mut files = Files::create(&args.output, args.force)?;
+    let inputs = Inputs::open(&context, &args.inputs, &args.reading.input_options())?;
+    let converted =
+        paraver::convert(&context, inputs, (&selection, &Style::default()), Some(&mut files))?;
+    finish(context, &converted, files.into_outputs(), (began, args.running.quiet))
+}
+
+/// Gives the outputs their names, and tells the user about them.
+pub fn finish(
+    context: Context,
+    converted: &Converted,
+    outputs: Vec<Output>,
+    (began, quiet): (Instant, bool),
+) -> Result<()> {
+    let written: Vec<_> = outputs
+        .iter()
+        .rev()
+        .filter(|file| file.bytes > 0)
+        .map(|file| (file.path().into(), file.bytes))
+        .collect();
+    output::commit(outputs, &context.stop)?;
+    drop(context);
+    console::say(&summary::warnings(&converted.run));
+    if !quiet {
+        console::say(&summary::conversion(converted, &written, began.elapsed()));
+    }
+    Ok(())
+}

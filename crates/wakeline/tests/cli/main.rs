@@ -1,0 +1,38 @@
+//! Black-box tests of the `wakeline` program, against `docs/paraver.md`.
+//!
+//! Each test builds synthetic exports, runs the program in a sandbox, and reads the result with
+//! the independent checker. Nsight Systems is never run: `support/nsys.sh` stands in for it.
+
+mod support;
+
+mod alignment;
+mod bad_inputs;
+mod counters;
+mod cuda;
+mod demo;
+mod devices;
+mod filter_time;
+mod filter_types;
+mod host;
+mod info;
+mod inputs;
+mod interrupts;
+mod launches;
+mod mpi_calls;
+mod mpi_messages;
+mod names;
+mod nsys2prv;
+mod nvtx;
+mod odd_numbers;
+mod outputs;
+mod payloads;
+mod random_jobs;
+mod ranks;
+mod reports;
+mod rows;
+mod scale;
+mod schemas;
+mod secrets;
+mod tables;
+mod times;
+mod usage;
