@@ -1,0 +1,157 @@
+//! `cargo xtask conformance`: checks the traces and tables of real exports from outside.
+//!
+//! What is expected comes from `docs/`, SQL, published outputs and other people's tools.
+//! Nothing here links to the code under test.
+
+mod converter;
+mod info;
+mod job;
+mod nsys2prv;
+mod pertalde;
+mod same_bytes;
+mod secrets;
+mod sql;
+mod stats;
+mod totals;
+mod trace;
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
+
+use crate::corpus::Corpus;
+use crate::{peers, workspace};
+use converter::Converter;
+use job::{Job, Source};
+use nsys2prv::Peer;
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// Folder of published traces [default: ../shared/traces]
+    #[arg(long, value_name = "DIR")]
+    corpus: Option<PathBuf>,
+    /// Also compare with nsys2prv 0.6, and check a scaled and a synthetic job
+    #[arg(long)]
+    full: bool,
+    /// Check only the jobs whose name contains one of these
+    #[arg(long, value_name = "NAME,...", value_delimiter = ',')]
+    only: Vec<String>,
+    /// Check only this part
+    #[arg(long)]
+    part: Option<Part>,
+    /// Check this binary instead of building one
+    #[arg(long, value_name = "FILE")]
+    wakeline: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Part {
+    /// convert, info and nsys2prv
+    Traces,
+    /// stats and analyze
+    Tables,
+}
+
+struct Tools {
+    converter: Converter,
+    pertalde: PathBuf,
+    peers: Vec<Peer>,
+}
+
+/// Returns whether every check passed.
+pub fn run(options: &Options) -> Result<bool> {
+    let corpus = Corpus::open(&options.corpus.clone().unwrap_or_else(Corpus::default_folder))?;
+    let mut sources = Source::all(&corpus, options.full)?;
+    let whole = options.only.is_empty();
+    sources.retain(|(name, _)| whole || options.only.iter().any(|part| name.contains(part)));
+    let (traces, tables) = (options.part != Some(Part::Tables), options.part != Some(Part::Traces));
+    sources.retain(|(_, source)| tables || !source.is_for_tables());
+    ensure!(!sources.is_empty(), "no job matches --only");
+
+    let mut tools = Tools {
+        converter: Converter(workspace::wakeline(options.wakeline.as_deref())?),
+        pertalde: peers::pertalde()?,
+        peers: Peer::install(&corpus, options.full)?,
+    };
+    let mut checker = stats::Checker::new(tools.converter.0.clone(), &corpus)?;
+    let work = workspace::target_folder("conformance")?;
+    let mut failed = 0;
+    for (name, source) in &sources {
+        let job = source.prepare(&corpus, &work)?;
+        let mut report = Report::default();
+        let before = job.snapshot()?;
+        if traces && !source.is_for_tables() {
+            check(&job, &mut tools, &mut report)?;
+        }
+        if tables {
+            checker.check(name, &job, &mut report)?;
+        }
+        if job.snapshot()? != before {
+            report.failures.push("input: the folder of exports was changed".into());
+        }
+        report.print(name);
+        failed += usize::from(!report.failures.is_empty());
+    }
+
+    println!("\n{} of {} jobs passed", sources.len() - failed, sources.len());
+    let mut passed = failed == 0;
+    for peer in tools.peers.iter().filter(|_| whole && traces) {
+        let (name, runs, least) = (peer.name(), peer.exports_converted, peer.least_exports());
+        println!("{name} converted {runs} exports, and must convert at least {least}");
+        passed &= runs >= least;
+    }
+    Ok(passed & (!tables || checker.finish(whole)))
+}
+
+fn check(job: &Job, tools: &mut Tools, report: &mut Report) -> Result<()> {
+    let converter = &tools.converter;
+    let expected = sql::totals(&job.exports)?;
+    report.notes.push(format!("{} events", expected.events()));
+
+    let converted = converter.convert(&job.exports, &[], &job.folder("trace")?.join("out.prv"));
+    if let Some(converted) = report.record("convert", converted) {
+        let prv: &Path = &converted.prv;
+        if let Some(trace) = report.record("format", converter::read_checked(prv)) {
+            report.record("SQL", trace::compare(&trace, &expected, job, converter));
+            report.record("pertalde", pertalde::check(&tools.pertalde, prv, &trace));
+        }
+        report.record("same bytes", same_bytes::check(job, converter, prv));
+    }
+    report.record("info", info::check(job, converter));
+    report.record("secrets", secrets::check(job, converter, &expected));
+    for peer in &mut tools.peers {
+        let compared = peer.compare(job, converter);
+        if report.record(&peer.name(), compared) == Some(true) {
+            report.notes.push(format!("equals {}", peer.name()));
+        }
+    }
+    Ok(())
+}
+
+#[derive(Default)]
+struct Report {
+    notes: Vec<String>,
+    failures: Vec<String>,
+}
+
+impl Report {
+    fn record<T>(&mut self, check: &str, result: Result<T>) -> Option<T> {
+        result.map_err(|error| self.failures.push(format!("{check}: {error:#}"))).ok()
+    }
+
+    fn print(&self, name: &str) {
+        let verdict = if self.failures.is_empty() { "ok" } else { "FAILED" };
+        println!("{verdict:6} {name:32} {}", self.notes.join(", "));
+        for failure in &self.failures {
+            println!("         {}", failure.replace('\n', "\n           "));
+        }
+    }
+}
+
+/// An error that lists the first few `faults`, if there are any.
+fn require_none(faults: &[String]) -> Result<()> {
+    const SHOWN: usize = 12;
+    let shown = faults[..faults.len().min(SHOWN)].join("\n");
+    ensure!(faults.is_empty(), "{} found\n{shown}", faults.len());
+    Ok(())
+}

@@ -1,0 +1,30 @@
+//! Conformance runs and benchmarks, run as `cargo xtask`.
+
+mod bench;
+mod conformance;
+mod corpus;
+mod peers;
+mod process;
+mod tables;
+mod workspace;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask", about)]
+enum Task {
+    /// Compare traces and tables of real exports with SQL, published outputs and other tools
+    Conformance(conformance::Options),
+    /// Measure speed and memory against the targets
+    Bench(bench::Options),
+}
+
+fn main() -> anyhow::Result<ExitCode> {
+    let passed = match Task::parse() {
+        Task::Conformance(options) => conformance::run(&options)?,
+        Task::Bench(options) => bench::run(&options)?,
+    };
+    Ok(if passed { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}

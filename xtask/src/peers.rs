@@ -1,0 +1,88 @@
+//! Installs and starts BSC's tools. They are GPL, so they are only run, as black boxes.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, fs, iter};
+
+use anyhow::{Context, Result};
+
+use crate::corpus::Corpus;
+use crate::{process, workspace};
+
+pub const NSYS2PRV_RELEASE: &str = "0.5.8";
+pub const NSYS2PRV_CANDIDATE: &str = "0.6.0rc1";
+
+/// The path of pertalde's `ptd`.
+pub fn pertalde() -> Result<PathBuf> {
+    install("pertalde", "0.1.5", "ptd")
+}
+
+pub struct Nsys2prv {
+    program: PathBuf,
+    standin: PathBuf,
+}
+
+impl Nsys2prv {
+    pub fn install(version: &str, corpus: &Corpus) -> Result<Self> {
+        let standin = corpus.tool("nsys-standin")?;
+        Ok(Self { program: install("nsys2prv", version, "nsys2prv")?, standin })
+    }
+
+    pub fn standin(&self) -> &Path {
+        &self.standin
+    }
+
+    /// A command that writes `out.prv` in the empty `folder`.
+    ///
+    /// nsys2prv looks for exports in its current folder and leaves files beside them, so they
+    /// are copied there.
+    pub fn command(&self, types: &str, exports: &[PathBuf], folder: &Path) -> Result<Command> {
+        self.command_with(&self.standin, types, exports, folder)
+    }
+
+    /// As [`command`](Self::command), with another program in the place of `nsys`.
+    pub fn command_with(
+        &self,
+        nsys: &Path,
+        types: &str,
+        exports: &[PathBuf],
+        folder: &Path,
+    ) -> Result<Command> {
+        let bin = folder.join("bin");
+        fs::create_dir(&bin)?;
+        std::os::unix::fs::symlink(nsys, bin.join("nsys"))?;
+        // Ours comes first and NSYS_HOME is unset, so that a real `nsys` is never started.
+        let inherited = env::var_os("PATH").unwrap_or_default();
+        let path = env::join_paths(iter::once(bin).chain(env::split_paths(&inherited)))?;
+
+        let mut command = Command::new(&self.program);
+        command.current_dir(folder).env("PATH", path).env_remove("NSYS_HOME");
+        command.args(["-t", types]).args((exports.len() > 1).then_some("-m"));
+        for export in exports {
+            let name = export.file_name().context("an export has no name")?;
+            fs::copy(export, folder.join(name))?;
+            command.arg(name);
+        }
+        command.arg("out");
+        Ok(command)
+    }
+}
+
+/// Installs a package into a virtual environment of its own, unless a working one is there.
+fn install(package: &str, version: &str, program: &str) -> Result<PathBuf> {
+    let venv = workspace::target_folder("peers")?.join(format!("{package}-{version}"));
+    let program = venv.join("bin").join(program);
+    let starts = || process::run(Command::new(&program).arg("--version"));
+    if starts().is_err() {
+        create_environment(&venv, &[format!("{package}=={version}")])?;
+        starts()?;
+    }
+    Ok(program)
+}
+
+pub fn create_environment(venv: &Path, packages: &[String]) -> Result<()> {
+    eprintln!("Installing {} into {venv:?}", packages.join(" "));
+    process::run(Command::new("python3").args(["-m", "venv", "--clear"]).arg(venv))?;
+    let mut pip = Command::new(venv.join("bin/python"));
+    process::run(pip.args(["-m", "pip", "install"]).args(packages)).map(drop)
+}
