@@ -9,6 +9,7 @@ use crate::Process;
 /// indexed by process id.
 pub fn place(job: &mut Job, processes: &[Process]) {
     group_sources(job);
+    job.ranks.iter_mut().for_each(|rank| rank.host = job.host_of_source[rank.source]);
     for rank in &job.ranks {
         let members = rank.process.iter().chain(&rank.helpers);
         for &id in members.flat_map(|process| &processes[process.0 as usize].gpus) {

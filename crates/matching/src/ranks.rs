@@ -57,6 +57,7 @@ fn choose(source: usize, about: &Description, mut own: Vec<&Process>) -> Vec<Ran
     let rank = |process: Option<&Process>| Rank {
         number: 0,
         source,
+        host: 0,
         process: process.map(|process| process.id),
         pid: process.map(|process| process.key.pid),
         helpers: Vec::new(),

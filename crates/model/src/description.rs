@@ -10,6 +10,8 @@ pub struct Description {
     pub host: Option<String>,
     /// The wall-clock time of the source's time 0, in nanoseconds since 1970.
     pub start_utc_ns: Option<i64>,
+    /// The length that the source states for itself, from its time 0.
+    pub duration_ns: Option<i64>,
     pub exporter_version: Option<String>,
     pub schema_version: Option<String>,
     /// It says that structured NVTX payloads were left out.
@@ -23,6 +25,8 @@ pub struct Description {
     pub rank_variables: Vec<(&'static str, u32)>,
     /// The few variables that name the batch job.
     pub job_variables: BTreeMap<&'static str, String>,
+    /// Hardware and versions that may differ between runs, by label.
+    pub facts: BTreeMap<&'static str, String>,
     pub communicators: Vec<Communicator>,
     pub diagnostics: Vec<Diagnostic>,
 }

@@ -304,3 +304,13 @@ pub struct Frame {
 }
 
 pub const FILE_OPERATIONS: [&str; 6] = ["Other", "Open", "Close", "Read", "Write", "Metadata"];
+
+/// The tag of the `State` in which a thread does useful work.
+pub const RUNNING: u32 = 1;
+
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub struct Reading {
+    pub instructions: Maybe,
+    pub cycles: Maybe,
+}

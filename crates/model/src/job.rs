@@ -50,6 +50,8 @@ pub struct Device {
 pub struct Rank {
     pub number: u32,
     pub source: usize,
+    /// An index into the job's hosts.
+    pub host: usize,
     /// `None` for a source that holds no event of any process.
     pub process: Option<ProcessId>,
     pub pid: Option<u32>,

@@ -83,6 +83,11 @@ kinds! {
     Frame "stack_frame" Unplaced,
     /// Named after the file. Tag: an index into `FILE_OPERATIONS`. Detail: bytes.
     FileAccess "file_access" Unplaced,
+    /// What a thread is doing. Tag: a `detail::RUNNING` if it does useful work, else the
+    /// source's own number.
+    State "state" States,
+    /// A thread's counters since its previous reading. Detail: `Reading`.
+    Reading "counter_reading" States,
 }
 
 impl Kind {
@@ -108,6 +113,7 @@ pub enum Family {
     Memory,
     Counters,
     Links,
+    States,
     /// Not shown in a timeline.
     Unplaced,
 }

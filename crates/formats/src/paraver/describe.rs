@@ -118,7 +118,7 @@ pub fn describe(record: Record<'_>, sink: &mut impl Sink) {
         kind @ (Kind::GpuMetric | Kind::NicMetric | Kind::CpuCounter) => {
             value(record.detail(), |form| Slot::Counter { kind, name, form }, sink);
         }
-        Kind::SchedOut | Kind::Link => {}
+        Kind::SchedOut | Kind::Link | Kind::State | Kind::Reading => {}
         Kind::CpuFault | Kind::GpuFault | Kind::Sample | Kind::Frame | Kind::FileAccess => {}
     }
 }
