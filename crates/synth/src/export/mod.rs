@@ -16,6 +16,7 @@ use rusqlite::types::Value;
 
 use database::Database;
 pub use mpi::Message;
+pub(crate) use target::gpu_uuid;
 
 /// Nanoseconds since the session began.
 pub type Span = Range<i64>;

@@ -2,6 +2,12 @@
 
 use super::{Cell, Export, MACHINE};
 
+/// Without the prefix `GPU-`, as exports have it.
+pub fn gpu_uuid(hostname: &str, id: i64) -> String {
+    let host = hostname.bytes().fold(0u32, |sum, b| sum.wrapping_mul(31) ^ u32::from(b));
+    format!("{host:08x}-0000-4000-8000-{id:012x}")
+}
+
 impl Export {
     /// Replaces the exporter's product and schema versions.
     pub fn exporter(&mut self, product: &str, schema: &str) -> &mut Self {
@@ -57,9 +63,9 @@ impl Export {
 
     /// An adapter of the host, whose `cuDevice` is its `id`.
     pub fn gpu(&mut self, id: i64) -> &mut Self {
-        let host = self.hostname.bytes().fold(0u32, |sum, b| sum.wrapping_mul(31) ^ u32::from(b));
+        let uuid = gpu_uuid(&self.hostname, id);
         self.row("TARGET_INFO_GPU", &[("vmId", MACHINE.into()), ("id", id.into())]);
-        self.with("uuid", format!("{host:08x}-0000-4000-8000-{id:012x}").as_str());
+        self.with("uuid", uuid.as_str());
         self.with("busLocation", format!("0000:{:02x}:00.0", id + 1).as_str());
         self.with("name", "Synthetic GPU").with("isDiscrete", 1).with("cuDevice", id);
         self.with("smCount", 128).with("totalMemory", 64_i64 << 30)
