@@ -4,6 +4,7 @@
 //! Nothing here links to the code under test.
 
 mod converter;
+mod faults;
 mod info;
 mod job;
 mod nsys2prv;
@@ -42,6 +43,8 @@ pub struct Options {
     /// Check this binary instead of building one
     #[arg(long, value_name = "FILE")]
     wakeline: Option<PathBuf>,
+    #[command(flatten)]
+    faults: faults::Options,
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -50,6 +53,8 @@ enum Part {
     Traces,
     /// stats and analyze
     Tables,
+    /// stragglers, on simulated jobs with a planted fault
+    Faults,
 }
 
 struct Tools {
@@ -60,6 +65,15 @@ struct Tools {
 
 /// Returns whether every check passed.
 pub fn run(options: &Options) -> Result<bool> {
+    let mut passed = options.part == Some(Part::Faults) || check_exports(options)?;
+    if options.part.map_or(options.only.is_empty(), |part| part == Part::Faults) {
+        let wakeline = workspace::wakeline(options.wakeline.as_deref())?;
+        passed &= faults::run(&options.faults, options.full, &wakeline)?;
+    }
+    Ok(passed)
+}
+
+fn check_exports(options: &Options) -> Result<bool> {
     let corpus = Corpus::open(&options.corpus.clone().unwrap_or_else(Corpus::default_folder))?;
     let mut sources = Source::all(&corpus, options.full)?;
     let whole = options.only.is_empty();
