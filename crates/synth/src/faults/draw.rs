@@ -13,7 +13,10 @@ const STEPS: std::ops::RangeInclusive<usize> = 6..=10_000;
 /// All events are held in memory: a few kilobytes for each step of each GPU.
 const MOST_GPU_STEPS: usize = 100_000;
 
-const ATTEMPTS: usize = 300;
+const LAYOUTS_TRIED: usize = 60;
+
+/// With fewer, the layouts that have the least slack would crowd out the others.
+const ATTEMPTS_PER_LAYOUT: usize = 10;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Size {
@@ -48,9 +51,12 @@ impl Scenario {
         }
         let random = &mut Random::new(seed, Purpose::Scenario, kind as usize);
         // Slack hides many faults, such as a late host in a stage that waits for its input anyway.
-        (0..ATTEMPTS)
-            .find_map(|_| plant::plant(healthy(seed, size, random), kind, random))
-            .ok_or(NoSuchJob::Fault { kind, gpus })
+        let try_a_layout = |_| {
+            let layout = layout(gpus, random);
+            (0..ATTEMPTS_PER_LAYOUT)
+                .find_map(|_| plant::plant(healthy(seed, layout, steps, random), kind, random))
+        };
+        (0..LAYOUTS_TRIED).find_map(try_a_layout).ok_or(NoSuchJob::Fault { kind, gpus })
     }
 
     /// Puts each host's clock up to 50 ms and 50 ppm off.
@@ -64,8 +70,7 @@ impl Scenario {
     }
 }
 
-fn healthy(seed: u64, size: Size, random: &mut Random) -> Scenario {
-    let layout = layout(size.gpus, random);
+fn healthy(seed: u64, layout: Layout, steps: usize, random: &mut Random) -> Scenario {
     let mut scenario = Scenario {
         seed,
         layout,
@@ -78,7 +83,8 @@ fn healthy(seed: u64, size: Size, random: &mut Random) -> Scenario {
             gpu_speed: random.real(0.001..0.003),
             transfer: random.real(0.01..0.04),
             host: random.real(0.05..0.15),
-            hiccup_chance: random.real(0.002..0.01),
+            // A step has four host phases, and the whole job at most about one hiccup in it.
+            hiccup_chance: random.real(0.05..0.3) / layout.ranks().max(32) as f64,
             longest_hiccup_ns: 0.0,
         },
         fault: Fault::None,
@@ -86,7 +92,7 @@ fn healthy(seed: u64, size: Size, random: &mut Random) -> Scenario {
     };
     // The rest is in proportion to a step, whose length only a short trial can tell.
     let step_ns = simulation::times(&scenario).step_ns;
-    scenario.steps = size.steps;
+    scenario.steps = steps;
     scenario.noise.longest_hiccup_ns = (0.02 * step_ns).round();
     let warm_up = [random.real(1.0..3.0), random.real(0.4..0.8)];
     let warm_up = &warm_up[..random.whole(1..=2)];

@@ -48,7 +48,8 @@ pub fn plant(mut job: Scenario, kind: FaultKind, random: &mut Random) -> Option<
         }
     };
     let least_ns = match &job.fault {
-        Fault::SlowGpu { .. } => 0.01 * healthy.makespan_ns,
+        // Communication takes part of a step, and the slowest of the others was late anyway.
+        Fault::SlowGpu { factor, .. } => (factor - 1.0) / 4.0 * healthy.step_ns * job.steps as f64,
         Fault::SlowLink { .. } => 0.03 * healthy.makespan_ns,
         Fault::LateRank { delay_ns, .. } => 0.5 * delay_ns * job.steps as f64,
         other => 0.5 * other.stalls().iter().map(|stall| stall.delay_ns).sum::<f64>(),

@@ -156,7 +156,7 @@ fn a_fault_costs_the_time_that_the_truth_says() {
         for scenario in draw(kind).take(20) {
             let Truth { cost_ns, duration_ns, .. } = scenario.truth();
             let share = cost_ns.unwrap() as f64 / (duration_ns - cost_ns.unwrap()) as f64;
-            assert!(share > if kind == FaultKind::SlowLink { 0.0299 } else { 0.0099 }, "{kind:?}");
+            assert!(share > if kind == FaultKind::SlowLink { 0.0299 } else { 0.005 }, "{kind:?}");
         }
     }
 }
