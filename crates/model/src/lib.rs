@@ -16,6 +16,7 @@ mod stop;
 mod tally;
 pub mod text;
 mod timeline;
+pub mod words;
 
 pub use catalog::{
     Catalog, Domain, DomainKey, Place, ProcessId, ProcessKey, Track, TrackId, TrackKey,

@@ -6,12 +6,15 @@ use std::path::Path;
 use clap::{CommandFactory, Parser};
 use wakeline_model::Result;
 
-use crate::commands::{analyze, convert, demo, info, nsys2prv, stats};
+use crate::commands::{
+    analyze, convert, demo, efficiency, info, nsys2prv, stats, stragglers, verdict,
+};
 use crate::console;
 
 const EXAMPLES: &str = "\
 Examples:
-  wakeline demo                          Make a synthetic job and convert it
+  wakeline demo                          Make a synthetic job, and find its straggler
+  wakeline reports/                      Say on one screen why a job is slow
   wakeline info reports/                 Show a job's ranks, devices and events
   wakeline stats reports/                Sum up its time by kernel, call and range
   wakeline analyze reports/              Rank what it loses time on
@@ -22,7 +25,11 @@ Exit status: 0 on success, 1 for bad input, 2 for bad usage, 130 if interrupted.
 /// Tells people who run GPU and HPC jobs where their time went
 #[derive(Parser)]
 #[command(name = "wakeline", version, after_help = EXAMPLES, max_term_width = 100)]
+#[command(override_usage = "wakeline <INPUT>...\n       wakeline <COMMAND>")]
 enum Command {
+    Verdict(verdict::Args),
+    Efficiency(efficiency::Args),
+    Stragglers(stragglers::Args),
     Convert(convert::Args),
     Info(info::Args),
     Stats(stats::Args),
@@ -49,7 +56,26 @@ fn arguments() -> Vec<OsString> {
             _ => all.push(word),
         }
     }
+    if names_inputs(&all) {
+        all.insert(1, "verdict".into());
+    }
     all
+}
+
+/// Whether it is the bare `wakeline INPUT...`. A plain word that is no file is a mistyped command.
+fn names_inputs(arguments: &[OsString]) -> bool {
+    let Some(first) = arguments.get(1) else { return false };
+    let is_command =
+        |word: &OsString| word == "help" || Command::command().find_subcommand(word).is_some();
+    let is_path = |word: &OsString| {
+        let text = word.to_string_lossy();
+        !text.starts_with('-')
+            && (text.contains(['/', '.', '*', '?', '[']) || Path::new(word).exists())
+    };
+    match first.to_string_lossy().starts_with('-') {
+        true => !arguments[1..].iter().any(is_command) && arguments[1..].iter().any(is_path),
+        false => !is_command(first) && is_path(first),
+    }
 }
 
 pub fn run() -> Result<()> {
@@ -58,6 +84,9 @@ pub fn run() -> Result<()> {
         return nsys2prv::run(&nsys2prv::Args::parse());
     }
     match Command::parse_from(arguments()) {
+        Command::Verdict(args) => verdict::run(&args),
+        Command::Efficiency(args) => efficiency::run(&args),
+        Command::Stragglers(args) => stragglers::run(&args),
         Command::Convert(args) => convert::run(&args),
         Command::Info(args) => info::run(&args),
         Command::Stats(args) => stats::run(&args),

@@ -5,11 +5,10 @@ mod commands;
 mod console;
 mod options;
 mod summary;
-mod words;
 
 use std::process::ExitCode;
 
-use wakeline_model::Error;
+use wakeline_model::{Error, words};
 
 /// glibc maps each large buffer afresh and faults its pages in again, until it has seen a larger
 /// one freed; see "dynamic mmap threshold" in mallopt(3). The pages here are never touched.

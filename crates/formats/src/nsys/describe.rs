@@ -33,6 +33,9 @@ pub fn describe(
     each_row(database, "TARGET_INFO_SESSION_START_TIME", &["utcEpochNs"], |row| {
         about.start_utc_ns = number(row, 0).filter(|&time| time > 0);
     })?;
+    each_row(database, "ANALYSIS_DETAILS", &["duration"], |row| {
+        about.duration_ns = number(row, 0).filter(|ns| (1..MAX_TIME).contains(ns));
+    })?;
     if shift == 0
         && let Some(earliest) = epoch_times(database, tables)?
     {

@@ -3,7 +3,10 @@
 pub mod analyze;
 pub mod convert;
 pub mod demo;
+pub mod efficiency;
 pub mod info;
 pub mod nsys2prv;
 pub mod stats;
+pub mod stragglers;
 mod tables;
+pub mod verdict;

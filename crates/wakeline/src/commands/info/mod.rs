@@ -9,7 +9,7 @@ use clap::ValueHint;
 use wakeline_engine::inputs::Inputs;
 use wakeline_model::Result;
 
-use crate::options::{Reading, Running};
+use crate::options::{Format, Reading, Running};
 use crate::{console, summary};
 
 /// Show a job's ranks, hosts, devices, events and the profiler's warnings
@@ -28,13 +28,6 @@ pub struct Args {
     reading: Reading,
     #[command(flatten)]
     running: Running,
-}
-
-#[derive(Clone, Copy, Default, clap::ValueEnum)]
-enum Format {
-    #[default]
-    Text,
-    Json,
 }
 
 pub fn run(args: &Args) -> Result<()> {

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use wakeline_model::text::{grouped, one_line};
+use crate::text::{grouped, one_line};
 
 /// `1 rank`, `1,024 ranks`.
 pub fn counted(count: impl TryInto<u64>, noun: &str) -> String {
@@ -63,4 +63,18 @@ pub fn table(rows: &[Vec<String>]) -> String {
         format!("{}\n", cells.trim_end())
     };
     rows.iter().map(line).collect()
+}
+
+/// A fraction as `12.3%`.
+pub fn percent(fraction: f64) -> String {
+    format!("{:.1}%", fraction * 100.0)
+}
+
+/// Like [`ranges`], cut short to fit in a sentence.
+pub fn some_ranges(numbers: &[u32]) -> String {
+    let all = ranges(numbers);
+    match all.match_indices(',').nth(7) {
+        Some((at, _)) => format!("{},... ({} in all)", &all[..at], grouped(numbers.len() as u64)),
+        None => all,
+    }
 }

@@ -1,0 +1,90 @@
+//! One rank's communication kernels, with what NCCL's ranges say about them.
+
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashMap;
+
+use super::{Actor, Identity, Op, OpId, Role, Seat, Sequence, Skeleton};
+use crate::{Capture, Class, Events, Work};
+
+pub fn add(part: &mut Skeleton, capture: &Capture, rank: usize, events: &Events) {
+    let talks = |work: &&Work| work.class == Class::Communication;
+    let payloads = payloads(events, events.work.iter().filter(talks));
+    let mut roles = FxHashMap::default();
+    for device in events.devices() {
+        let actor = part.actors.len() as u32;
+        let (compute, mut ops) = (events.busy(device, Class::Compute), Vec::new());
+        let mut sequences = BTreeMap::<_, (_, Vec<_>)>::new();
+        for work in events.work.iter().filter(talks).filter(|work| work.device == device) {
+            let name = capture.text(work.name);
+            let role = *roles.entry(work.name).or_insert_with(|| Role::of_kernel(name));
+            let (communicator, bytes) = payloads.get(&work.launched).copied().unwrap_or_default();
+            let mut op = Op::new(work.span, work.name, role, Some(ops.len()));
+            (op.bytes, op.is_unfinished) = (bytes.unwrap_or(0), work.is_unfinished);
+            op.is_hidden = compute.contains(work.span.end - 1);
+            // Sends and receives on one communicator have other partners each time.
+            let (key, identity) = match communicator.filter(|_| role != Role::SendReceive) {
+                Some(id) => ((Some(id), None), Identity::Nccl(id)),
+                None => {
+                    let key = (capture.track_order(work.stream), name);
+                    ((None, Some(key)), Identity::Stream)
+                }
+            };
+            let id = OpId { actor, index: ops.len() as u32 };
+            sequences.entry(key).or_insert((identity, Vec::new())).1.push(id);
+            ops.push(op);
+        }
+        let pending = pending(capture, events);
+        part.actors.push(Actor { rank, seat: Seat::Device(device), ops, pending });
+        let sequences = sequences.into_values();
+        part.sequences.extend(sequences.map(|(identity, ops)| Sequence { identity, ops }));
+    }
+}
+
+/// By the time of a kernel's launch: its communicator and bytes. Grouped calls share one kernel,
+/// which is launched after them; if they name several communicators, nothing says which is whose.
+fn payloads<'a>(
+    events: &Events,
+    kernels: impl Iterator<Item = &'a Work>,
+) -> FxHashMap<i64, (Option<u64>, Option<u64>)> {
+    let mut found = FxHashMap::default();
+    if events.payloads.is_empty() {
+        return found;
+    }
+    let mut launches: Vec<_> = kernels.map(|work| work.launched).collect();
+    launches.sort_unstable();
+    // Only a call that moves data has a size.
+    let mut calls = events.payloads.iter().filter(|(.., bytes)| bytes.is_some()).peekable();
+    for same in launches.chunk_by(|a, b| a == b) {
+        let is_before = |&&(range, ..): &&(usize, _, _)| events.ranges[range].span.start <= same[0];
+        let own: Vec<_> = std::iter::from_fn(|| calls.next_if(is_before)).collect();
+        // The kernels of a graph share one launch.
+        if let ([(_, communicator, _), ..], 1) = (&own[..], same.len())
+            && own.iter().all(|(_, other, _)| other == communicator)
+        {
+            let bytes = own.iter().filter_map(|(.., bytes)| *bytes).fold(0, u64::saturating_add);
+            found.insert(same[0], (*communicator, Some(bytes)));
+        }
+    }
+    found
+}
+
+/// A kernel that never ends is never recorded, so only the host's range tells of it.
+fn pending(capture: &Capture, events: &Events) -> Vec<(crate::Span, wakeline_model::NameId)> {
+    const CALLS: [&str; 9] = [
+        "ncclAllReduce",
+        "ncclAllGather",
+        "ncclReduceScatter",
+        "ncclBroadcast",
+        "ncclBcast",
+        "ncclReduce",
+        "ncclAlltoAll",
+        "ncclSend",
+        "ncclRecv",
+    ];
+    let kernels = events.work.iter().filter(|work| work.class == Class::Communication);
+    let last = kernels.map(|work| work.launched).max().unwrap_or(i64::MIN);
+    let later = &events.ranges[events.ranges.partition_point(|range| range.span.start <= last)..];
+    let asked = later.iter().filter(|range| CALLS.contains(&capture.text(range.name)));
+    asked.map(|range| (range.span, range.name)).collect()
+}

@@ -1,0 +1,83 @@
+//! Finds a job's iterations: from its NVTX ranges, else from what repeats.
+
+mod ranges;
+mod repetition;
+
+use wakeline_model::{NameId, Result};
+
+use crate::{Capture, Events, Shelf, Span};
+
+/// How many ranks are looked at to choose.
+const SAMPLE: usize = 4;
+
+/// What marks an iteration on every rank.
+#[derive(Clone, Debug)]
+pub enum Anchor {
+    /// Ranges of a family of names, or of exactly one name.
+    Range { family: u64, exact: Option<NameId>, label: String },
+    /// Every so many kernels or MPI calls of this name.
+    Repeat { name: NameId, every: usize },
+}
+
+/// One rank's whole iterations in order, on its own clock. Each lasts until the next begins.
+#[derive(Default)]
+pub struct Steps {
+    pub whole: Vec<Span>,
+    /// How many the capture cuts off.
+    pub partial: usize,
+}
+
+impl Anchor {
+    /// `wanted` is the text of the range that the user says is an iteration.
+    pub fn find(capture: &Capture, wanted: Option<&str>) -> Result<Option<Self>> {
+        let active: Vec<_> =
+            (0..capture.rank_count()).filter(|&rank| capture.activity[rank].is_some()).collect();
+        let count = SAMPLE.min(active.len());
+        let mut sample = Vec::new();
+        for rank in (0..count).map(|at| active[at * (active.len() - 1) / (count - 1).max(1)]) {
+            let events = capture.load(rank, &[Shelf::Work, Shelf::Mpi, Shelf::Ranges])?;
+            let activity = capture.activity[rank].unwrap_or_default();
+            if let Some(anchor) = ranges::choose(capture, &events, activity, wanted) {
+                return Ok(Some(anchor));
+            }
+            sample.push(repetition::candidates(capture, &events));
+        }
+        match wanted {
+            Some(text) => Err(wakeline_model::Error::request(
+                format!("no NVTX range is named {text:?}, so it cannot be the iteration"),
+                "`wakeline stats -r nvtx_sum` lists the ranges",
+            )),
+            None => Ok(repetition::choose(&sample)),
+        }
+    }
+
+    pub fn source(&self) -> &'static str {
+        if let Anchor::Range { .. } = self { "nvtx" } else { "repetition" }
+    }
+
+    pub fn label<'a>(&'a self, capture: &'a Capture) -> &'a str {
+        match self {
+            Anchor::Range { label, .. } => label,
+            Anchor::Repeat { name, .. } => capture.text(*name),
+        }
+    }
+
+    /// `events` has all shelves but the states.
+    pub fn cut(&self, capture: &Capture, rank: usize, events: &Events) -> Steps {
+        match *self {
+            Anchor::Range { family, exact, .. } => {
+                ranges::cut(capture, rank, events, (family, exact))
+            }
+            Anchor::Repeat { name, every } => repetition::cut(events, name, every),
+        }
+    }
+}
+
+/// The share of `total` that the values within `slack` of their median make up, by `weight`.
+fn regular_share(values: &[i64], slack: f64, weight: impl Fn(i64) -> i64) -> f64 {
+    let usual = crate::robust::median(values.iter().copied()).unwrap_or(0);
+    let is_usual = |value: &&i64| (**value - usual).abs() as f64 <= usual as f64 * slack;
+    let (part, total) = (values.iter().filter(is_usual), values.iter());
+    let part: i64 = part.map(|&value| weight(value)).sum();
+    crate::robust::share(part, total.map(|&value| weight(value)).sum::<i64>()).unwrap_or(0.0)
+}

@@ -1,0 +1,59 @@
+//! The job's step times.
+
+use serde::Serialize;
+
+use super::workers::Table;
+use crate::Study;
+use crate::robust::{median, quantile, spread};
+use crate::steps::Anchor;
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Iterations {
+    pub source: &'static str,
+    pub name: String,
+    /// Whole ones, with the warm-up.
+    pub count: usize,
+    pub warm_up: usize,
+    pub partial: usize,
+    /// These are of the steps after the warm-up.
+    pub median_ns: i64,
+    pub p99_ns: i64,
+    pub max_ns: i64,
+    /// Steps after the warm-up that take unusually long.
+    pub outliers: Vec<usize>,
+    /// For each whole step, the median over the ranks.
+    pub steps_ns: Vec<i64>,
+}
+
+/// The length beyond which a step is unusually long.
+fn limit(steps: &[i64]) -> i64 {
+    let usual = median(steps.iter().copied()).unwrap_or(0);
+    usual + (usual / 10).max((spread(steps) * 5.0) as i64)
+}
+
+impl Iterations {
+    pub(super) fn of(study: &Study, anchor: &Anchor, table: &Table) -> Self {
+        let length = |step: usize| {
+            median(table.workers.iter().filter_map(|worker| Some(worker.steps[step]?.span.ns())))
+        };
+        let steps_ns: Vec<_> =
+            (0..table.step_count).map(|step| length(step).unwrap_or(0)).collect();
+        let slow = limit(&steps_ns[steps_ns.len() / 3..]);
+        let warm_up = steps_ns[..steps_ns.len() / 3].iter().take_while(|&&ns| ns > slow).count();
+        let (mut steady, slow) = (steps_ns[warm_up..].to_vec(), limit(&steps_ns[warm_up..]));
+        let [median_ns, p99_ns, max_ns] =
+            [0.5, 0.99, 1.0].map(|q| quantile(&mut steady, q).unwrap_or(0));
+        Self {
+            source: anchor.source(),
+            name: anchor.label(&study.capture).into(),
+            count: steps_ns.len(),
+            warm_up,
+            partial: table.workers.iter().map(|worker| worker.partial).max().unwrap_or(0),
+            median_ns,
+            p99_ns,
+            max_ns,
+            outliers: (warm_up..steps_ns.len()).filter(|&step| steps_ns[step] > slow).collect(),
+            steps_ns,
+        }
+    }
+}

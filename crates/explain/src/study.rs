@@ -1,0 +1,73 @@
+//! What every explanation of a run starts from.
+
+use wakeline_engine::Context;
+use wakeline_engine::inputs::Inputs;
+use wakeline_engine::timeline::TimeFilter;
+use wakeline_model::Result;
+use wakeline_model::words::{counted, duration};
+
+use crate::{Capture, Matches, Options, Window};
+
+pub struct Study<'a> {
+    pub capture: Capture<'a>,
+    pub matches: Matches,
+    pub window: Window,
+}
+
+impl<'a> Study<'a> {
+    pub fn new(
+        context: &'a Context,
+        inputs: Inputs,
+        options: Options,
+        time: TimeFilter,
+    ) -> Result<Self> {
+        let capture = Capture::read(context, inputs, options)?;
+        let matches = Matches::of(&capture)?;
+        let window = Window::of(&capture, &matches, time)?;
+        Ok(Self { capture, matches, window })
+    }
+
+    /// What makes its figures doubtful, beyond the warnings of the reading.
+    pub fn warnings(&self) -> Vec<String> {
+        let (totals, mut all) = (self.matches.totals, self.window.warnings.clone());
+        let mut add = |count: u64, noun: &str, rest: String| {
+            all.extend((count > 0).then(|| format!("{}{rest}", counted(count, noun))));
+        };
+        let left_out = |ns| {
+            format!(
+                ", of {} in all, could not be matched across ranks; that time is neither waiting nor transfer",
+                duration(ns)
+            )
+        };
+        if self.capture.rank_count() > 1 || self.capture.devices.len() > 1 {
+            add(
+                totals.collectives.unmatched,
+                "unmatched collective call",
+                left_out(totals.collectives.unmatched_ns),
+            );
+            add(
+                totals.messages.unmatched,
+                "unmatched message call",
+                left_out(totals.messages.unmatched_ns),
+            );
+        }
+        let backwards = " would still arrive before being sent, on the corrected clocks";
+        add(totals.messages.backwards, "message", backwards.into());
+        add(
+            totals.collectives.backwards,
+            "collective",
+            " would be left before all had entered, and lost the match".into(),
+        );
+        let ambiguous = " would fit as well a whole period off; the wall clock settled that";
+        add(self.matches.ambiguous, "ambiguous group", ambiguous.into());
+        let talks = |actor: &crate::skeleton::Actor| {
+            matches!(actor.seat, crate::skeleton::Seat::Device(_)) && !actor.ops.is_empty()
+        };
+        if let Some(pattern) = self.capture.options.comm_kernels.first()
+            && !self.matches.skeleton.actors.iter().any(talks)
+        {
+            all.push(format!("no kernel's name fits --comm-kernels {:?}", pattern.text()));
+        }
+        all
+    }
+}

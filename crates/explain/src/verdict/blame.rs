@@ -1,0 +1,146 @@
+//! Stragglers and hangs in words.
+
+use std::collections::BTreeSet;
+
+use wakeline_model::text::shell_word;
+use wakeline_model::words::{counted, duration, percent, some_ranges};
+
+use super::Finding;
+use crate::stragglers::{Cause, Hang, Straggler, Stragglers};
+
+const MAX_FINDINGS: usize = 5;
+
+/// `Rank 5 (node02, GPU 1)`.
+pub fn who(one: &Straggler) -> String {
+    if !one.suspects.is_empty() {
+        return format!("One of ranks {}", some_ranges(&one.suspects));
+    }
+    let place: Vec<_> = one
+        .host
+        .clone()
+        .into_iter()
+        .chain(one.device.map(|number| format!("GPU {number}")))
+        .collect();
+    if place.is_empty() {
+        format!("Rank {}", one.rank)
+    } else {
+        format!("Rank {} ({})", one.rank, place.join(", "))
+    }
+}
+
+/// What follows [`who`].
+pub fn describe(one: &Straggler) -> String {
+    let by = one
+        .slowdown
+        .filter(|&ratio| ratio > 1.0)
+        .map_or(String::new(), |ratio| format!("{} ", percent(ratio - 1.0)));
+    let phase = one.places.first().map_or(String::new(), |place| format!(" in `{}`", place.name));
+    let what = match one.cause {
+        Cause::SlowGpu => {
+            format!("has a slow GPU: the same kernels take {by}longer than on its peers")
+        }
+        Cause::MoreWork => format!("has more work than its peers, and computes {by}longer"),
+        Cause::SlowCpu => format!("computes {by}longer than its peers{phase}"),
+        Cause::LateHost => format!("is late: its GPU waits for the host{phase}"),
+        Cause::DataLoader => format!("stalls on its data{phase}"),
+        Cause::LateStart => return "comes late to its first collective".into(),
+        Cause::SlowLink => {
+            format!("has a slow link: its transfers take {by}longer than those of like groups")
+        }
+    };
+    if one.is_persistent {
+        what
+    } else {
+        format!("{what}, in {}", counted(one.steps.len(), "step"))
+    }
+}
+
+pub fn describe_hang(hang: &Hang) -> String {
+    let own: Vec<_> =
+        hang.missing.iter().copied().filter(|rank| !hang.blocked.contains(rank)).collect();
+    let (absent, why) =
+        if own.is_empty() { (&hang.missing, ", being stuck in another") } else { (&own, "") };
+    format!(
+        "rank {} never entered {}{why}; rank {} entered it at {}, after {} of the group",
+        some_ranges(absent),
+        hang.operation,
+        some_ranges(&hang.entered),
+        duration(hang.since_ns),
+        counted(hang.completed, "collective"),
+    )
+}
+
+fn moving(all: &Stragglers) -> Option<Finding> {
+    let stalls: Vec<_> = all.stragglers.iter().filter(|one| one.moves).collect();
+    let ranks: BTreeSet<_> = stalls.iter().map(|one| one.rank).collect();
+    let phase = stalls
+        .first()?
+        .places
+        .first()
+        .map_or(String::new(), |place| format!(", most in `{}`", place.name));
+    Some(Finding {
+        key: "moving_stalls",
+        title: "Moving stalls".into(),
+        lost_ns: Some(stalls.iter().map(|one| one.lost_ns).sum()),
+        text: format!(
+            "Stalls move between {}{phase}, so no single GPU or host is at fault.",
+            counted(ranks.len(), "rank")
+        ),
+        advice: "Look for what they share: the file system, the data loader, garbage collection."
+            .into(),
+    })
+}
+
+pub fn findings(all: &Stragglers) -> Vec<Finding> {
+    let hang = |hang| Finding {
+        key: "hang",
+        title: "Hang".into(),
+        lost_ns: None,
+        text: format!("The job hung: {}.", describe_hang(hang)),
+        advice: "Look at that rank's log, and at what it did last.".into(),
+    };
+    let straggler = |one: &Straggler| Finding {
+        key: "straggler",
+        title: format!("{} straggles", who(one)),
+        lost_ns: Some(one.lost_ns),
+        text: format!("{} {}.", who(one), describe(one)),
+        advice: match (one.host.as_ref().filter(|host| all.exclude.contains(host)), one.cause) {
+            (Some(host), _) => {
+                format!("Run with `--exclude={}`, and have that node checked.", shell_word(host))
+            }
+            (_, Cause::DataLoader) => {
+                "Prefetch more, add loader workers, or check its storage.".into()
+            }
+            (_, Cause::MoreWork | Cause::SlowCpu) => "Share the work out more evenly.".into(),
+            _ => "`wakeline stragglers` shows when and where.".into(),
+        },
+    };
+    let fixed = all.stragglers.iter().filter(|one| !one.moves).take(MAX_FINDINGS).map(straggler);
+    all.hangs.iter().take(1).map(hang).chain(fixed).chain(moving(all)).collect()
+}
+
+pub fn who_is_at_fault(all: &Stragglers) -> String {
+    let fixed = || all.stragglers.iter().filter(|one| !one.moves);
+    match (all.hangs.first(), moving(all).filter(|_| all.pattern == "moving"), fixed().next()) {
+        (Some(hang), ..) => format!("The job hung: {}.", describe_hang(hang)),
+        (_, Some(stalls), _) => stalls.text,
+        (.., Some(worst)) => {
+            let others = match fixed().count() - 1 {
+                0 => String::new(),
+                more => format!(
+                    " (and there {} {})",
+                    if more == 1 { "is" } else { "are" },
+                    counted(more, "other straggler")
+                ),
+            };
+            format!(
+                "{} {}, which costs {}{others}.",
+                who(worst),
+                describe(worst),
+                duration(worst.lost_ns)
+            )
+        }
+        _ if all.has_peers => "No rank stands out as one that the others wait for.".into(),
+        _ => "No rank has a peer with the same work, so none can be called a straggler.".into(),
+    }
+}

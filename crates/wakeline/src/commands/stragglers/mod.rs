@@ -1,0 +1,56 @@
+//! `wakeline stragglers`.
+
+mod text;
+
+use std::path::PathBuf;
+
+use clap::ValueHint;
+use serde::Serialize;
+use wakeline_explain::stragglers::Stragglers;
+use wakeline_model::Result;
+
+use crate::console;
+use crate::options::Format;
+use crate::options::study::{Detail, Studying};
+
+const EXAMPLES: &str = "\
+Examples:
+  wakeline stragglers reports/
+  wakeline stragglers --iteration train_step reports/
+  wakeline stragglers --format json reports/ | jq -r '.exclude | join(\",\")'";
+
+/// Find the rank, GPU or link that the others wait for, or the rank that a job hung on
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// One job's reports, exports or Paraver trace: files, folders or globs
+    #[arg(required = true, value_name = "INPUT", value_hint = ValueHint::AnyPath)]
+    inputs: Vec<PathBuf>,
+    /// The NVTX range that is one iteration [default: found from ranges, else from repetition]
+    #[arg(long, value_name = "NAME")]
+    iteration: Option<String>,
+    /// For people or for programs
+    #[arg(short, long, value_enum, default_value_t)]
+    format: Format,
+    #[command(flatten)]
+    studying: Studying,
+}
+
+#[derive(Serialize)]
+struct Outcome {
+    #[serde(flatten)]
+    found: Stragglers,
+    warnings: Vec<String>,
+}
+
+pub fn run(args: &Args) -> Result<()> {
+    let context = args.studying.running.context()?;
+    let inputs = args.studying.open(&context, &args.inputs)?;
+    let study = args.studying.study(&context, inputs, Detail::All)?;
+    let found = Stragglers::of(&study, args.iteration.as_deref())?;
+    let warnings = args.studying.tell(&study, None);
+    match args.format {
+        Format::Text => console::print(&text::render(&found)),
+        Format::Json => console::print_json(&Outcome { found, warnings }),
+    }
+}

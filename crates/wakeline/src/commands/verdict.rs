@@ -1,0 +1,77 @@
+//! `wakeline verdict`, which is also what bare `wakeline INPUT...` does.
+
+use std::path::PathBuf;
+
+use clap::ValueHint;
+use serde::Serialize;
+use wakeline_explain::efficiency::{Efficiency, trees};
+use wakeline_explain::stragglers::Stragglers;
+use wakeline_explain::verdict::Verdict;
+use wakeline_model::Result;
+
+use super::efficiency::text::{columns, tree_rows};
+use crate::console::{self, paragraph};
+use crate::options::Format;
+use crate::options::study::{Detail, Studying, run_name};
+use crate::words::duration;
+
+/// A screen has 24, and the prompt takes one.
+const SCREEN_LINES: usize = 23;
+
+/// Say on one screen why a job is slow; `wakeline INPUT...` does the same
+#[derive(clap::Args, Default)]
+#[command(after_help = "Examples:\n  wakeline reports/\n  wakeline verdict --format json run.prv")]
+pub struct Args {
+    /// One job's reports, exports or Paraver trace: files, folders or globs
+    #[arg(required = true, value_name = "INPUT", value_hint = ValueHint::AnyPath)]
+    pub inputs: Vec<PathBuf>,
+    /// For people or for programs
+    #[arg(short, long, value_enum, default_value_t)]
+    pub format: Format,
+    #[command(flatten)]
+    pub studying: Studying,
+}
+
+#[derive(Serialize)]
+struct Outcome {
+    #[serde(flatten)]
+    verdict: Verdict,
+    warnings: Vec<String>,
+}
+
+pub fn run(args: &Args) -> Result<()> {
+    let context = args.studying.running.context()?;
+    let inputs = args.studying.open(&context, &args.inputs)?;
+    let study = args.studying.study(&context, inputs, Detail::All)?;
+    let efficiency = Efficiency::of(&study, &run_name(&args.inputs))?;
+    let verdict = Verdict::of(&efficiency, &Stragglers::of(&study, None)?);
+    let warnings = args.studying.tell(&study, None);
+    match args.format {
+        Format::Text => console::print(&render(&verdict, efficiency)),
+        Format::Json => console::print_json(&Outcome { verdict, warnings }),
+    }
+}
+
+fn render(verdict: &Verdict, efficiency: Efficiency) -> String {
+    let mut text: String =
+        verdict.sentences.iter().map(|sentence| paragraph(sentence, "")).collect();
+    let [host, device] =
+        trees(&[efficiency]).map(|tree| columns(&tree_rows(&tree).collect::<Vec<_>>()));
+    let width = host.lines().map(str::len).max().unwrap_or(0);
+    text.push('\n');
+    for at in 0..host.lines().count().max(device.lines().count()) {
+        let [left, right] = [&host, &device].map(|tree| tree.lines().nth(at).unwrap_or_default());
+        text += &format!("{}\n", format!("{left:width$}    {right}").trim_end());
+    }
+    text.push('\n');
+    for (index, finding) in verdict.findings.iter().enumerate() {
+        let stake = finding.lost_ns.map_or(String::new(), duration);
+        let body = format!("{}. {}", finding.title, finding.advice);
+        let lines = format!("{stake:>10}{}", &paragraph(&body, &" ".repeat(12))[10..]);
+        if index > 0 && text.lines().count() + lines.lines().count() >= SCREEN_LINES {
+            break;
+        }
+        text += &lines;
+    }
+    text + "More: wakeline efficiency, stragglers, analyze or report, on the same inputs.\n"
+}

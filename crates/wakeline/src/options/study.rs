@@ -1,0 +1,85 @@
+//! The options of the commands that explain a run.
+
+use std::path::PathBuf;
+
+use wakeline_engine::Context;
+use wakeline_engine::inputs::Inputs;
+use wakeline_engine::timeline::TimeFilter;
+use wakeline_explain::{KernelPattern, Options, Study};
+use wakeline_model::Result;
+use wakeline_model::text::one_line;
+
+use super::{Reading, Running, values};
+use crate::{console, summary};
+
+#[derive(clap::Args, Default)]
+pub struct Studying {
+    /// Count kernels whose name holds this regular expression as communication, besides NCCL's
+    #[arg(long, value_name = "PATTERN", value_parser = KernelPattern::new)]
+    comm_kernels: Vec<KernelPattern>,
+    /// Judge only this stretch, in ns or with units: 1.5s/2s, /40ms
+    #[arg(long, value_name = "[START]/[END]", value_parser = values::time_filter, allow_hyphen_values = true)]
+    filter_time: Option<TimeFilter>,
+    #[command(flatten)]
+    pub reading: Reading,
+    #[command(flatten)]
+    pub running: Running,
+}
+
+/// How much of a run is read.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Detail {
+    Times,
+    /// Also launch shapes and GPU metrics.
+    All,
+}
+
+impl Studying {
+    pub fn open(&self, context: &Context, paths: &[PathBuf]) -> Result<Inputs> {
+        Inputs::open(context, paths, &self.reading.input_options())
+    }
+
+    pub fn study<'a>(
+        &self,
+        context: &'a Context,
+        inputs: Inputs,
+        detail: Detail,
+    ) -> Result<Study<'a>> {
+        let options = Options {
+            alignment: self.reading.alignment(),
+            comm_kernels: self.comm_kernels.clone(),
+            shapes: detail == Detail::All,
+            gauges: detail == Detail::All,
+        };
+        Study::new(context, inputs, options, self.filter_time.unwrap_or_default())
+    }
+
+    /// Says what makes a study's figures doubtful, and gives its warnings for the output too.
+    /// `run` tells it from the others, if there are several.
+    pub fn tell(&self, study: &Study, run: Option<&str>) -> Vec<String> {
+        let (read, about) =
+            (&study.capture.run, run.map_or(String::new(), |name| format!("{name}: ")));
+        let skipped = read.account.skipped.iter().map(|error| format!("skipped: {error}"));
+        let all = skipped.chain(read.account.warnings.iter().cloned()).chain(study.warnings());
+        let warnings: Vec<_> = all.map(|text| format!("{about}{text}")).collect();
+        study.capture.context.progress.begin("", 0);
+        warnings.iter().for_each(|text| console::say(&format!("warning: {}\n", one_line(text))));
+        if !self.running.quiet {
+            console::say(&(summary::exports(read) + &summary::notes(read)));
+            for note in &study.window.notes {
+                console::say(&format!("note: {}{note}\n", one_line(&about)));
+            }
+        }
+        warnings
+    }
+}
+
+/// What a run is called in tables: its first path as it was typed.
+pub fn run_name(paths: &[PathBuf]) -> String {
+    let mut names: Vec<_> = paths.iter().map(|path| path.to_string_lossy()).collect();
+    names.sort_by(|a, b| wakeline_model::text::natural_order(a.as_bytes(), b.as_bytes()));
+    match &names[..] {
+        [first, _, ..] => format!("{first} and {} more", names.len() - 1),
+        _ => names.concat(),
+    }
+}
