@@ -97,7 +97,7 @@ impl<'a> View<'a> {
         let job = &run.job;
         let owners = run.owners();
         let part = |rank: &wakeline_model::Rank, gpu: Option<u32>| {
-            let host = job.host_of_source[rank.source] as u32;
+            let host = gpu.map_or(rank.host, |gpu| job.host_of_gpu(rank.source, gpu)) as u32;
             let own = gpu.and_then(|gpu| job.device(rank.source, gpu)).map(|device| device.number);
             let only = (rank.devices.len() == 1).then(|| rank.devices[0]);
             match layout.split {

@@ -10,6 +10,8 @@ use crate::scan::{Gather, Piece};
 use crate::sorting::{SortedRun, Spool, by_time, merge};
 use crate::{Context, Depth, Reading, Run};
 
+pub const COUNTED: KindSet = KindSet::TIMELINE.with(Kind::State).with(Kind::Link);
+
 /// Only MPI rows are kept, because several can be one call.
 struct MpiRows<'a>(&'a Spool<'a>, Vec<(ProcessId, SortedRun)>);
 
@@ -30,8 +32,7 @@ pub fn count(
     alignment: Option<Alignment>,
 ) -> Result<(Run, Extent)> {
     let spool = Spool::new(context);
-    let reading =
-        Reading { kinds: KindSet::TIMELINE, alignment, depth: Depth::Everything, shapes: false };
+    let reading = Reading { kinds: COUNTED, alignment, depth: Depth::Everything, shapes: false };
     let (run, gathered) =
         Run::read(context, &mut inputs, reading, |_| MpiRows(&spool, Vec::new()))?;
     let mut streams = BTreeMap::<_, Vec<_>>::new();

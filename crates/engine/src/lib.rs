@@ -14,6 +14,6 @@ pub mod sorting;
 pub mod timeline;
 
 pub use context::{Context, Progress, Resources, Silent};
-pub use counts::count;
+pub use counts::{COUNTED, count};
 pub use run::{Depth, Reading, Run, is_mpi_domain};
 pub use scan::{Gather, Piece};

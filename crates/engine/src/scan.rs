@@ -18,7 +18,18 @@ use crate::{Context, Depth, Reading};
 pub struct Piece {
     pub source: usize,
     pub index: usize,
+    /// With the family and the kinds of the batch at hand.
     pub partition: Partition,
+}
+
+impl Piece {
+    fn of(mut self, batch: &Batch) -> Self {
+        if let Some(kinds) = batch.kinds {
+            let family = kinds.iter().next().map_or(self.partition.family, Kind::family);
+            self.partition = Partition { family, kinds, ..self.partition };
+        }
+        self
+    }
 }
 
 /// What a command keeps of the events. Each thread has one, and sees batches in no order.
@@ -53,7 +64,8 @@ pub fn scan<G: Gather>(
     start: impl Fn(&mut Catalog) -> G + Sync,
 ) -> Result<Result<Scanned<G>, Verdicts>> {
     let kinds = reading.kinds;
-    let plans: Vec<_> = sources.iter().map(|source| plan(source.as_ref(), reading)).collect();
+    let (plans, wanted): (Vec<_>, Vec<_>) =
+        sources.iter().map(|source| plan(source.as_ref(), reading)).unzip();
     // A source with nothing to read still gets a task, to list its tables.
     let tasks: Vec<(usize, Option<usize>)> = (plans.iter().enumerate())
         .flat_map(|(source, plan)| {
@@ -78,10 +90,10 @@ pub fn scan<G: Gather>(
         if let Some(index) = index {
             let piece = Piece { source: number, index, partition: source.partitions()[index] };
             collector.begin(number as u32);
-            collector.wants_shapes = reading.shapes;
+            (collector.wants_shapes, collector.wanted) = (reading.shapes, wanted[number]);
             outcome = source.read(index, collector);
             survey.add(piece, collector, inits, reading);
-            collector.batches().iter().try_for_each(|batch| gather.add(piece, batch))?;
+            collector.batches().iter().try_for_each(|batch| gather.add(piece.of(batch), batch))?;
         }
         if left[number].fetch_sub(1, AcqRel) == 1 {
             let is_listed = reading.depth == Depth::Everything;
@@ -113,8 +125,8 @@ pub fn scan<G: Gather>(
     Ok(Ok(Scanned { catalog: catalog.into_inner(), survey, gathered }))
 }
 
-/// The partitions to read. Which processes are ranks must not depend on the selection.
-fn plan(source: &dyn Source, reading: Reading) -> Vec<usize> {
+/// The partitions and the kinds to read. Which processes are ranks must not depend on the selection.
+fn plan(source: &dyn Source, reading: Reading) -> (Vec<usize>, KindSet) {
     let partitions = source.partitions();
     let is_held =
         |kinds: &KindSet| partitions.iter().any(|partition| partition.kinds.meets(*kinds));
@@ -124,7 +136,7 @@ fn plan(source: &dyn Source, reading: Reading) -> Vec<usize> {
     };
     let wanted = reading.kinds.union(deciding);
     let is_wanted = |kinds: KindSet| kinds == KindSet::NONE || kinds.meets(wanted);
-    (0..partitions.len()).filter(|&index| is_wanted(partitions[index].kinds)).collect()
+    ((0..partitions.len()).filter(|&index| is_wanted(partitions[index].kinds)).collect(), wanted)
 }
 
 impl Survey {
@@ -141,7 +153,7 @@ impl Survey {
         for batch in collector.batches() {
             self.extents.entry(batch.process).or_default().merge(&batch.extent);
             if reading.depth == Depth::Kinds
-                || !matches!(piece.partition.family, Family::Ranges | Family::Mpi)
+                || !matches!(piece.of(batch).partition.family, Family::Ranges | Family::Mpi)
             {
                 continue;
             }

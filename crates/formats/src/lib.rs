@@ -4,4 +4,5 @@ pub mod gzip;
 pub mod nsys;
 pub mod paraver;
 pub mod recognise;
+mod stamp;
 pub mod unpack;

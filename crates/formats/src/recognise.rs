@@ -21,6 +21,9 @@ pub enum Content {
     Report,
     /// A `.qdstrm`: what the profiler leaves when it could not finish a report.
     UnfinishedCapture,
+    Paraver,
+    /// A `.pcf` or `.row`.
+    ParaverLabels,
     Compressed(Compression),
     Unknown,
 }
@@ -51,9 +54,18 @@ impl Content {
             _ if prefix.starts_with(wakeline_sqlite_scan::MAGIC) => Self::Sqlite,
             _ if prefix.starts_with(b"NVIDIA Tegra Profiler Report") => Self::Report,
             (_, "nsys-rep" | "qdrep") => Self::Report,
+            _ if without_bom(prefix).starts_with(b"#Paraver") => Self::Paraver,
+            _ if name.extension().is_some_and(|end| end == "pcf" || end == "row") => {
+                Self::ParaverLabels
+            }
             _ => Self::Unknown,
         }
     }
+}
+
+/// Less the mark that some editors put before a text.
+pub fn without_bom(text: &[u8]) -> &[u8] {
+    text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text)
 }
 
 /// `run.sqlite.xz` as `run.sqlite`.
@@ -72,6 +84,6 @@ pub fn is_named_as_trace(path: &Path) -> bool {
 fn inner_extension(path: &Path) -> &'static str {
     let inner = without_compression(path);
     let extension = inner.extension().unwrap_or_default();
-    let known = ["sqlite", "sqlite3", "nsys-rep", "qdrep", "qdstrm"];
+    let known = ["sqlite", "sqlite3", "nsys-rep", "qdrep", "qdstrm", "prv"];
     known.into_iter().find(|known| extension.eq_ignore_ascii_case(known)).unwrap_or("")
 }

@@ -8,13 +8,22 @@ use crate::Process;
 /// Fills in the hosts and devices of a job that has its sources and ranks. `processes` is
 /// indexed by process id.
 pub fn place(job: &mut Job, processes: &[Process]) {
-    group_sources(job);
-    job.ranks.iter_mut().for_each(|rank| rank.host = job.host_of_source[rank.source]);
+    if let [Description { placement: Some(placement), .. }] = &job.sources[..] {
+        let host = |name: &Option<String>| Host { name: name.clone(), devices: Vec::new() };
+        job.hosts = placement.hosts.iter().map(host).collect();
+        for rank in &mut job.ranks {
+            rank.host = rank.pid.map_or(0, |pid| placement.host_of_rank[&pid]);
+        }
+        job.host_of_source = vec![job.ranks[0].host];
+    } else {
+        group_sources(job);
+        job.ranks.iter_mut().for_each(|rank| rank.host = job.host_of_source[rank.source]);
+    }
     for rank in &job.ranks {
         let members = rank.process.iter().chain(&rank.helpers);
         for &id in members.flat_map(|process| &processes[process.0 as usize].gpus) {
-            let host = &mut job.hosts[job.host_of_source[rank.source]];
-            add_device(host, rank.source, &job.sources[rank.source], id);
+            let host = job.host_of_gpu(rank.source, id);
+            add_device(&mut job.hosts[host], rank.source, &job.sources[rank.source], id);
         }
     }
     job.hosts.iter_mut().for_each(number_devices);
@@ -64,14 +73,17 @@ fn group_sources(job: &mut Job) {
 fn add_device(host: &mut Host, source: usize, about: &Description, id: u32) {
     let listed = about.gpus.iter().find(|gpu| gpu.id == id);
     let gpu = listed.cloned().unwrap_or(Gpu { id, ..Gpu::default() });
+    let placed = about.placement.as_ref().and_then(|placement| placement.gpus.get(&id));
+    let number = placed.map_or(id, |&(_, number)| number);
     let is_same = |other: &Gpu| match (&gpu.uuid, &other.uuid, &gpu.bus, &other.bus) {
+        _ if placed.is_some() => gpu.id == other.id,
         (Some(a), Some(b), ..) | (.., Some(a), Some(b)) => a == b,
         _ => gpu.id == other.id,
     };
     match host.devices.iter_mut().find(|device| is_same(&device.gpu)) {
         Some(device) if device.known_as.contains(&(source, id)) => {}
         Some(device) => device.known_as.push((source, id)),
-        None => host.devices.push(Device { number: id, gpu, known_as: vec![(source, id)] }),
+        None => host.devices.push(Device { number, gpu, known_as: vec![(source, id)] }),
     }
 }
 

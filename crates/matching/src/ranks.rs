@@ -45,6 +45,7 @@ fn choose(source: usize, about: &Description, mut own: Vec<&Process>) -> Vec<Ran
         let uses_mpi = process.mpi_ranges > 0 || about.mpi_ranks.contains_key(&process.key.pid);
         match process.key.pid {
             ProcessKey::NO_PID => 0,
+            pid if about.placement.is_some() => u8::from(about.mpi_ranks.contains_key(&pid)),
             _ if uses_mpi || has(RANK_SIGNS[0]) => 4,
             _ if has(RANK_SIGNS[1]) => 3,
             _ if has(KindSet::TIMELINE.without(KindSet::of(&[Kind::Overhead]))) => 2,
@@ -67,7 +68,11 @@ fn choose(source: usize, about: &Description, mut own: Vec<&Process>) -> Vec<Ran
     if ranks.is_empty() {
         ranks.push(rank(None));
     }
-    ranks[0].helpers = helpers.into_iter().map(|process| process.id).collect();
+    for helper in helpers {
+        let placed = about.placement.as_ref().and_then(|at| at.rank_of_helper.get(&helper.key.pid));
+        let index = ranks.binary_search_by_key(&placed.copied(), |rank| rank.pid);
+        ranks[index.unwrap_or(0)].helpers.push(helper.id);
+    }
     ranks
 }
 
@@ -85,7 +90,8 @@ fn numbers(sources: &[Description], ranks: &[Rank]) -> (Vec<u32>, RankOrder) {
         }
     };
     if let Some(numbers) = distinct(ranks.iter().map(by_mpi)) {
-        return (numbers, RankOrder::Mpi);
+        let are_tasks = sources.iter().any(|about| about.placement.is_some());
+        return (numbers, if are_tasks { RankOrder::Tasks } else { RankOrder::Mpi });
     }
     // A variable describes the launched command, so it cannot number that command's children.
     let one_each = ranks.len() == sources.len();

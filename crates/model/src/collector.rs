@@ -5,8 +5,8 @@ use rustc_hash::FxHashMap;
 
 use crate::name_cache::NameCache;
 use crate::{
-    Catalog, DomainKey, Event, Flags, Kind, Loss, NameId, Place, ProcessId, ProcessKey, Records,
-    Tally, TrackId, TrackKey,
+    Catalog, DomainKey, Event, Flags, Kind, KindSet, Loss, NameId, Place, ProcessId, ProcessKey,
+    Records, Tally, TrackId, TrackKey,
 };
 
 /// How many events there are and where they lie on their source's clock.
@@ -48,6 +48,21 @@ pub struct Batch {
     pub records: Records,
     pub extent: Extent,
     pub has_unfinished: bool,
+    /// If its partition mixes families: the kinds that it may hold, the first of its own family.
+    pub kinds: Option<KindSet>,
+}
+
+impl Batch {
+    #[inline(always)]
+    fn push(&mut self, event: Event, detail: &[u64]) {
+        let Batch { records, extent, has_unfinished, .. } = self;
+        *has_unfinished |= event.end == Event::NO_END;
+        extent.counts[event.kind() as usize] += 1;
+        extent.first = extent.first.min(event.start);
+        extent.last =
+            extent.last.max(if event.end == Event::NO_END { event.start } else { event.end });
+        records.push(event, detail);
+    }
 }
 
 pub struct Collector<'a> {
@@ -64,6 +79,8 @@ pub struct Collector<'a> {
     pub tally: Tally,
     /// Whether a kernel needs its whole detail, and not only its names.
     pub wants_shapes: bool,
+    /// A reader may leave out other kinds.
+    pub wanted: KindSet,
 }
 
 impl<'a> Collector<'a> {
@@ -80,6 +97,7 @@ impl<'a> Collector<'a> {
             spare: Vec::new(),
             tally: Tally::default(),
             wants_shapes: true,
+            wanted: KindSet::ALL,
         }
     }
 
@@ -132,24 +150,14 @@ impl<'a> Collector<'a> {
     }
 
     fn switch_track(&mut self, pid: u32, place: Place) -> TrackId {
-        let key = TrackKey { process: self.process(pid), place };
-        let found = *self.tracks.entry((pid, place)).or_insert_with(|| {
+        let found = self.tracks.get(&(pid, place)).copied().unwrap_or_else(|| {
             let mut catalog = self.catalog.lock();
-            let id = catalog.track(key);
+            let id = catalog.track(TrackKey { process: self.process(pid), place });
             let process = catalog.tracks()[id.0 as usize].process;
-            let batch = *self.batch_of.entry(process).or_insert_with(|| {
-                let mut records = self.spare.pop().unwrap_or_default();
-                records.clear();
-                let extent = Extent::default();
-                self.batches.push(Batch {
-                    process,
-                    key: key.process,
-                    records,
-                    extent,
-                    has_unfinished: false,
-                });
-                self.batches.len() - 1
-            });
+            let known = self.batch_of.get(&process).copied();
+            let batch = known.unwrap_or_else(|| self.add_batch(process, pid, None));
+            self.batch_of.insert(process, batch);
+            self.tracks.insert((pid, place), (id, batch));
             (id, batch)
         });
         self.current = Some(((pid, place), found));
@@ -161,13 +169,27 @@ impl<'a> Collector<'a> {
     pub fn push(&mut self, event: Event, detail: &[u64]) {
         let (_, (track, batch)) = self.current.expect("a track comes before its events");
         debug_assert_eq!(track, event.track);
-        let Batch { records, extent, has_unfinished, .. } = &mut self.batches[batch];
-        *has_unfinished |= event.end == Event::NO_END;
-        extent.counts[event.kind() as usize] += 1;
-        extent.first = extent.first.min(event.start);
-        extent.last =
-            extent.last.max(if event.end == Event::NO_END { event.start } else { event.end });
-        records.push(event, detail);
+        self.batches[batch].push(event, detail);
+    }
+
+    /// Starts a batch, for a reader that keeps track of its batches itself. Gives its index.
+    pub fn add_batch(&mut self, process: ProcessId, pid: u32, kinds: Option<KindSet>) -> usize {
+        let mut records = self.spare.pop().unwrap_or_default();
+        records.clear();
+        let (key, extent) = (self.process(pid), Extent::default());
+        self.batches.push(Batch { process, key, records, extent, has_unfinished: false, kinds });
+        self.batches.len() - 1
+    }
+
+    #[inline(always)]
+    pub fn push_to(&mut self, batch: usize, event: Event, detail: &[u64]) {
+        self.batches[batch].push(event, detail);
+    }
+
+    /// Orders the batches by their kinds, so that it does not matter which came up first. Their
+    /// indexes are void afterwards.
+    pub fn sort_batches(&mut self) {
+        self.batches.sort_by_cached_key(|batch| batch.kinds.and_then(|kinds| kinds.iter().next()));
     }
 
     /// Adds an event that gets its time later, from another one.

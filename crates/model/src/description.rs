@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 #[derive(Clone, Debug, Default)]
 pub struct Description {
@@ -29,6 +30,30 @@ pub struct Description {
     pub facts: BTreeMap<&'static str, String>,
     pub communicators: Vec<Communicator>,
     pub diagnostics: Vec<Diagnostic>,
+    /// Of a source that holds a whole job. Its ranks are then exactly those of `mpi_ranks`.
+    pub placement: Option<Placement>,
+    /// The labels of what [`crate::Kind::Foreign`] events hold, by type.
+    pub foreign_types: Arc<BTreeMap<u32, ForeignType>>,
+}
+
+/// Where the processes and GPUs of a merged trace are.
+#[derive(Clone, Debug, Default)]
+pub struct Placement {
+    /// Their names.
+    pub hosts: Vec<Option<String>>,
+    /// By a rank's pid: an index into `hosts`.
+    pub host_of_rank: BTreeMap<u32, usize>,
+    /// By a helper's pid: that of the rank it is shown with, unless that is the first.
+    pub rank_of_helper: BTreeMap<u32, u32>,
+    /// By [`Gpu::id`]: an index into `hosts`, and its number there.
+    pub gpus: BTreeMap<u32, (usize, u32)>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct ForeignType {
+    pub colour: u8,
+    pub label: String,
+    pub values: Arc<[(u64, String)]>,
 }
 
 impl Description {

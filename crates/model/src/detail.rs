@@ -231,6 +231,17 @@ pub struct Mpi {
     pub received_bytes: Maybe,
 }
 
+impl Mpi {
+    pub const UNKNOWN: Self = Self {
+        communicator: Maybe::UNKNOWN,
+        request: Maybe::UNKNOWN,
+        peer: Maybe::UNKNOWN,
+        tag: Maybe::UNKNOWN,
+        bytes: Maybe::UNKNOWN,
+        received_bytes: Maybe::UNKNOWN,
+    };
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum AccClass {
     Other,

@@ -61,6 +61,12 @@ impl Event {
     }
 
     #[inline]
+    pub fn without(mut self, flag: Flags) -> Self {
+        self.flags.0 &= !flag.0;
+        self
+    }
+
+    #[inline]
     pub fn tagged(self, tag: u32) -> Self {
         Self { tag, ..self }
     }
@@ -83,6 +89,8 @@ impl Flags {
     pub const RELEASE: Self = Self(1 << 1);
     /// A `Frame`, or a `CudaEvent` whose source gives no time.
     pub const UNTIMED: Self = Self(1 << 1);
+    /// On the run's axis: a span that never ended, and was closed at the end of its source.
+    pub const UNFINISHED: Self = Self(1 << 2);
     /// Needed to match other events, but not selected itself.
     pub const HIDDEN: Self = Self(1 << 4);
     /// In a time slice: the span begins in an earlier slice.

@@ -7,7 +7,7 @@ pub struct Job {
     pub sources: Vec<Description>,
     /// One for each source.
     pub clocks: Vec<Clock>,
-    /// For each source, an index into `hosts`.
+    /// For each source, an index into `hosts`: that of its first rank.
     pub host_of_source: Vec<usize>,
     pub hosts: Vec<Host>,
     pub ranks: Vec<Rank>,
@@ -20,8 +20,15 @@ pub struct Job {
 impl Job {
     /// The device that a source calls `gpu`, if any process used it.
     pub fn device(&self, source: usize, gpu: u32) -> Option<&Device> {
-        let devices = &self.hosts[self.host_of_source[source]].devices;
+        let devices = &self.hosts[self.host_of_gpu(source, gpu)].devices;
         devices.iter().find(|device| device.known_as.contains(&(source, gpu)))
+    }
+
+    /// An index into `hosts`.
+    pub fn host_of_gpu(&self, source: usize, gpu: u32) -> usize {
+        let placement = self.sources.get(source).and_then(|about| about.placement.as_ref());
+        let placed = placement.and_then(|placement| placement.gpus.get(&gpu));
+        placed.map_or_else(|| self.host_of_source[source], |&(host, _)| host)
     }
 
     /// A name for a host, also when none was recorded.
@@ -65,6 +72,8 @@ pub struct Rank {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum RankOrder {
     Mpi,
+    /// The tasks of a Paraver trace.
+    Tasks,
     Variable(&'static str),
     /// MPI for some, and the best variable for each of the others.
     Mixed,

@@ -45,7 +45,7 @@ kinds! {
     StartEnd "nvtx_startend" Ranges,
     /// As `PushPop`.
     Mark "nvtx_mark" Ranges,
-    /// Detail: `Mpi`.
+    /// Detail: `Mpi`; in a timeline, one for each row of the call.
     Mpi "mpi" Mpi,
     /// Tag: an `AccClass`. Detail: `OpenAcc`.
     OpenAcc "openacc" Libraries,
@@ -88,6 +88,8 @@ kinds! {
     State "state" States,
     /// A thread's counters since its previous reading. Detail: `Reading`.
     Reading "counter_reading" States,
+    /// A Paraver record of types that no other kind stands for. Detail: each type, then its value.
+    Foreign "other_events" Foreign,
 }
 
 impl Kind {
@@ -114,6 +116,7 @@ pub enum Family {
     Counters,
     Links,
     States,
+    Foreign,
     /// Not shown in a timeline.
     Unplaced,
 }
@@ -123,8 +126,11 @@ pub struct KindSet(u64);
 
 impl KindSet {
     pub const NONE: Self = Self(0);
-    /// Everything that a user can ask for in a timeline.
+    pub const ALL: Self = Self((1 << Kind::COUNT) - 1);
+    /// What a profiler records for a timeline.
     pub const TIMELINE: Self = Self((2 << Kind::CpuCounter as u64) - 1);
+    /// Everything that a user can ask for in a timeline.
+    pub const SELECTABLE: Self = Self::TIMELINE.with(Kind::State).with(Kind::Foreign);
     pub const GPU_WORK: Self = Self::of(&[Kind::Kernel, Kind::Memcpy, Kind::Memset, Kind::Graph]);
     pub const NVTX: Self = Self::of(&[Kind::PushPop, Kind::StartEnd, Kind::Mark]);
 

@@ -23,7 +23,9 @@ pub use catalog::{
 };
 pub use cell::Cell;
 pub use collector::{Batch, Collector, Extent};
-pub use description::{Communicator, Description, Diagnostic, Gpu, Ordinal, Severity};
+pub use description::{
+    Communicator, Description, Diagnostic, ForeignType, Gpu, Ordinal, Placement, Severity,
+};
 pub use error::{Error, Result};
 pub use event::{Event, Flags, Record, Records};
 pub use job::{Alignment, Clock, Device, Host, Job, Rank, RankOrder};
@@ -32,4 +34,4 @@ pub use names::{NameId, Names};
 pub use source::{Partition, Source, UnreadTable};
 pub use stop::Stop;
 pub use tally::{Loss, Tally};
-pub use timeline::{Census, Edge, Phase, Row, RowKind, RowPosition, Task, Timeline};
+pub use timeline::{Census, Edge, Group, Phase, Row, RowKind, RowPosition, Task, Timeline};

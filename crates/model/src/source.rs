@@ -5,6 +5,7 @@ use crate::{Collector, Description, Family, KindSet, Result};
 /// A piece of a source that can be read on its own.
 #[derive(Clone, Copy, Debug)]
 pub struct Partition {
+    /// Of a mixed partition, each [`crate::Batch`] has its own.
     pub family: Family,
     /// The kinds that it may hold.
     pub kinds: KindSet,
@@ -25,6 +26,8 @@ pub trait Source: Send + Sync {
     fn partitions(&self) -> &[Partition];
 
     /// May be called from several threads at once. The first call opens the file.
+    ///
+    /// Partitions are begun in order, and a call may wait for those before it.
     fn read(&self, partition: usize, out: &mut Collector<'_>) -> Result<()>;
 
     /// Lists the data that no partition with one of these kinds covers.

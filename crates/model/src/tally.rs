@@ -56,6 +56,11 @@ losses! {
     Wildcards "wildcards" "wildcard MPI receives were matched by inference to the earliest send that fits",
     UnknownCommunicator "unknown_communicator" "MPI messages use an unrecorded communicator, taken to be the world",
     Incomplete "incomplete_receives" "MPI receives have no recorded completion; their lines end with the receive call",
+    EmptyStates "empty_states" "states of length 0 were left out, as Paraver would show them wrong",
+    NoBegin "no_begin" "ends of spans have no beginning in the trace, and were left out",
+    OtherLines "other_lines" "lines are neither states, events nor messages, and were left out",
+    EndsEarly "ends_early_ns" "ns lie between the last record and the end that the header states; \
+        the trace may be cut short",
     NoEnvelope "no_envelope" "MPI sends and receives have no recorded peer, so no line",
 }
 

@@ -30,6 +30,11 @@ pub fn without_version(name: &str) -> &str {
     name.rsplit_once("_v").filter(|(_, digits)| is_version(digits)).map_or(name, |(stem, _)| stem)
 }
 
+/// Whether a kernel of this name moves data between devices.
+pub fn is_communication(name: &[u8]) -> bool {
+    name.windows(4).any(|part| [b"nccl", b"rccl"].iter().any(|lib| part.eq_ignore_ascii_case(*lib)))
+}
+
 /// Compares runs of digits as numbers, so that `rank2` comes before `rank10`.
 pub fn natural_order(left: &[u8], right: &[u8]) -> Ordering {
     fn pieces(text: &[u8]) -> impl Iterator<Item = (u8, usize, &[u8])> {

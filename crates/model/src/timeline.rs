@@ -15,6 +15,8 @@ pub struct Timeline {
     pub positions: Vec<RowPosition>,
     /// The tag of a range is an index into these.
     pub domains: Vec<Domain>,
+    /// The communicator of an MPI call is a number from 1 among these.
+    pub communicators: Vec<Group>,
     /// The earliest and latest time on the run's axis.
     pub first: i64,
     pub last: i64,
@@ -35,6 +37,16 @@ pub struct Task {
     pub rank: usize,
     /// Never empty.
     pub rows: Vec<Row>,
+    /// Its MPI calls are shown both as calls and as the ranges that they were recorded as.
+    pub mpi_twice: bool,
+}
+
+/// A communicator.
+#[derive(Clone, Debug, Default)]
+pub struct Group {
+    pub size: Option<u32>,
+    /// Those that are shown, in order: the rank within it, and an index into the tasks.
+    pub members: Vec<(Option<u32>, u32)>,
 }
 
 /// Sorts in the order in which rows are shown.

@@ -18,6 +18,7 @@ const MAX_DIAGNOSTICS: usize = 5;
 pub fn rank_order(order: RankOrder) -> String {
     match order {
         RankOrder::Mpi => "MPI".into(),
+        RankOrder::Tasks => "the trace's tasks".into(),
         RankOrder::Variable(name) => name.into(),
         RankOrder::Mixed => "MPI or the launcher's variables".into(),
         RankOrder::ReportsByVariable(name) => format!("{name}, then pid"),
@@ -108,7 +109,7 @@ pub fn conversion(converted: &Converted, written: &[(PathBuf, u64)], elapsed: Du
     }
     text += &offsets(converted);
 
-    let kinds = || KindSet::TIMELINE.iter().filter(|&kind| count(kind) > 0);
+    let kinds = || KindSet::SELECTABLE.iter().filter(|&kind| count(kind) > 0);
     let events = counted(kinds().map(count).sum::<u64>(), "event");
     let lines = counted(count(Kind::Link), "communication line");
     let (first, last) = (words::duration(timeline.first), words::duration(timeline.last));

@@ -6,7 +6,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use wakeline_formats::recognise::{Compression, Content, is_named_as_trace, without_compression};
-use wakeline_formats::unpack;
+use wakeline_formats::{paraver, unpack};
 use wakeline_model::text::natural_order;
 use wakeline_model::{Error, Result};
 
@@ -33,6 +33,10 @@ pub fn find(
         outcome.map_or_else(|error| outcomes.push(Err(error)), |file| files.push(file));
     }
     let mut paths: Vec<_> = files.iter().map(|file| file.path.clone()).collect();
+    let traces = files.iter().filter(|file| file.content == Content::Paraver);
+    let labels: Vec<_> = traces.flat_map(|file| paraver::label_files(&file.path)).collect();
+    files.retain(|file| file.content == Content::Paraver || !labels.contains(&file.path));
+    paths.extend(labels);
 
     let (mut seen, mut groups) = (BTreeSet::new(), BTreeMap::<_, Vec<Found>>::new());
     for file in files {
@@ -54,6 +58,19 @@ pub fn find(
     paths.extend(chosen.iter().map(|file| file.path.clone()));
     outcomes.extend(chosen.into_iter().map(usable));
     (outcomes, paths)
+}
+
+/// A Paraver trace is a whole run already, with its own ranks and its own clock.
+pub fn check_is_one_run(found: &[Found]) -> Result<()> {
+    let Some(trace) = found.iter().find(|file| file.content == Content::Paraver) else {
+        return Ok(());
+    };
+    let Some(other) = found.iter().find(|file| file.path != trace.path) else { return Ok(()) };
+    let (trace, other) = (&trace.path, &other.path);
+    Err(Error::request(
+        format!("{trace:?} and {other:?} are separate runs: a Paraver trace holds a whole job"),
+        "name one of them, or compare runs with `wakeline efficiency --scaling` or `wakeline diff`",
+    ))
 }
 
 fn by_name(a: &Path, b: &Path) -> std::cmp::Ordering {
@@ -89,35 +106,54 @@ fn named(path: &Path) -> Vec<Result<Found>> {
     if !path.is_dir() {
         return vec![identify(path)];
     }
-    let mut found = in_folder(path, 0);
+    let mut found: Vec<_> = in_folder(path, 0).into_iter().map(|(_, found)| found).collect();
     if found.is_empty() {
-        let remedy = "give a folder with .nsys-rep, .qdrep or .sqlite files";
+        let remedy = "give a folder with .nsys-rep, .qdrep, .sqlite or .prv files";
         found.push(Err(Error::input(path, "holds no reports or exports", remedy)));
     }
     found
 }
 
-/// Passes over logs and other files that neither are traces nor are named as one.
-fn in_folder(folder: &Path, depth: usize) -> Vec<Result<Found>> {
+/// Passes over logs and other files that neither are traces nor are named as one. Each file
+/// comes with whether it is a Paraver trace.
+fn in_folder(folder: &Path, depth: usize) -> Vec<(bool, Result<Found>)> {
     let listed = fs::read_dir(folder).and_then(Iterator::collect::<std::io::Result<Vec<_>>>);
     let mut entries = match listed {
         Ok(entries) => entries,
-        Err(error) => return vec![Err(Error::unreadable(folder, &error))],
+        Err(error) => return vec![(false, Err(Error::unreadable(folder, &error)))],
     };
     entries.retain(|entry| !entry.file_name().as_bytes().starts_with(b"."));
     entries.sort_by(|a, b| by_name(&a.path(), &b.path()));
     let (folders, files): (Vec<_>, Vec<_>) =
         entries.iter().partition(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()));
-    let is_trace = |found: &Found| matches!(found.content, Content::Sqlite | Content::Report);
-    let found: Vec<_> = (files.into_iter().map(fs::DirEntry::path))
+    let is_trace = |found: &Found| {
+        matches!(found.content, Content::Sqlite | Content::Report | Content::Paraver)
+    };
+    let (converted, mut found): (Vec<_>, Vec<_>) = (files.into_iter().map(fs::DirEntry::path))
         .map(|path| (identify(&path), path))
         .filter(|(found, path)| is_named_as_trace(path) || found.as_ref().is_ok_and(is_trace))
-        .map(|(found, _)| found)
-        .collect();
+        .map(|(found, path)| (is_paraver(&found, &path), found))
+        .partition(|&(is_paraver, _)| is_paraver);
     if found.is_empty() && depth < MAX_DEPTH {
-        return folders.into_iter().flat_map(|entry| in_folder(&entry.path(), depth + 1)).collect();
+        let below = folders.into_iter().flat_map(|entry| in_folder(&entry.path(), depth + 1));
+        found = below.collect();
+    }
+    // Beside or above reports, a Paraver trace is most likely what they were converted to.
+    if found.iter().any(|&(is_paraver, _)| !is_paraver) {
+        found.retain(|&(is_paraver, _)| !is_paraver);
+    } else if !converted.is_empty() {
+        found = converted;
     }
     found
+}
+
+fn is_paraver(found: &Result<Found>, path: &Path) -> bool {
+    let is_named_so = without_compression(path).extension().is_some_and(|end| end == "prv");
+    match found.as_ref().map(|found| found.content) {
+        Ok(Content::Paraver) => true,
+        Ok(Content::Sqlite | Content::Report) => false,
+        _ => is_named_so,
+    }
 }
 
 fn identify(path: &Path) -> Result<Found> {
@@ -175,16 +211,19 @@ fn report_or_export(
 
 fn usable(file: Found) -> Result<Found> {
     let (cause, remedy) = match file.content {
-        Content::Sqlite | Content::Report => return Ok(file),
+        Content::Sqlite | Content::Report | Content::Paraver => return Ok(file),
         Content::Empty => ("is empty", "let the profiler or the copy finish, or profile again"),
         Content::UnfinishedCapture => (
             "is an unfinished capture: the profiler did not turn it into a report",
             "finish it with `nsys import` or QdstrmImporter, or profile that rank again",
         ),
         Content::Compressed(_) => ("is compressed twice", "unpack it once"),
+        Content::ParaverLabels => {
+            ("holds only the labels of a Paraver trace", "give the .prv or .prv.gz file beside it")
+        }
         Content::Unknown => (
-            "is not an Nsight Systems report or a SQLite export of one",
-            "give a .nsys-rep, .qdrep or .sqlite file, plain or compressed with gzip, xz or zstd",
+            "is not an Nsight Systems report, a SQLite export of one, or a Paraver trace",
+            "give a .nsys-rep, .qdrep, .sqlite or .prv file, plain or compressed with gzip, xz or zstd",
         ),
     };
     Err(Error::input(&file.path, cause, remedy))

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use wakeline_formats::recognise::Content;
-use wakeline_formats::{nsys, unpack};
+use wakeline_formats::{nsys, paraver, unpack};
 use wakeline_model::{Error, Result, Source};
 
 use crate::Context;
@@ -54,6 +54,7 @@ impl Inputs {
 
         // A plainly bad input is reported before the slow exports of the others.
         let found = inputs.sift(found)?;
+        find::check_is_one_run(&found)?;
         context.progress.begin("opening", found.len() as u64);
         let began = Instant::now();
         let opened = context.map(found.into_iter().enumerate().collect(), |(index, found)| {
@@ -65,7 +66,10 @@ impl Inputs {
             }
         })?;
         exporter.finish(&mut inputs.account, began.elapsed());
-        inputs.sources = inputs.sift(opened)?;
+        for (source, warnings) in inputs.sift(opened)? {
+            inputs.sources.push(source);
+            inputs.account.warnings.extend(warnings);
+        }
         Ok(inputs)
     }
 
@@ -102,12 +106,13 @@ impl Inputs {
     }
 }
 
+/// Gives the source, and the warnings about it.
 fn open(
     context: &Context,
     exporter: &Exporter,
     index: usize,
     found: Found,
-) -> Result<Box<dyn Source>> {
+) -> Result<(Box<dyn Source>, Vec<String>)> {
     let spare = |suffix: &str| Ok(context.folder()?.join(format!("{index}.{suffix}")));
     let unpacked = |suffix| match found.compression {
         None => Ok(found.path.clone()),
@@ -117,8 +122,15 @@ fn open(
         }
     };
     let describe = |path: &Path| nsys::Export::describe(path, &found.path, || spare("plain"));
-    Ok(Box::new(match found.content {
+    let export = match found.content {
+        Content::Paraver => {
+            let room = paraver::Room::new(context.memory, context.jobs());
+            let text = unpacked("prv")?;
+            let (trace, warnings) = paraver::Trace::open(&text, &found.path, room, &context.stop)?;
+            return Ok((Box::new(trace), warnings));
+        }
         Content::Report => exporter.export(&found.path, unpacked, describe)?,
         _ => describe(&unpacked("sqlite")?)?,
-    }))
+    };
+    Ok((Box::new(export), Vec::new()))
 }

@@ -159,7 +159,11 @@ fn adopt<C: Census>(
             placer.lose(Loss::UntimedCudaEvent);
             return None;
         }
-        (None, _) => placer.lose(Loss::NoCall),
+        // A Paraver trace has it on its thread already.
+        (None, _) => {
+            let place = placer.plan.run.catalog.tracks()[event.track.0 as usize].key.place;
+            placer.placed.tally.add(Loss::NoCall, u64::from(place == Place::UnknownThread));
+        }
     }
     Some((event, detail))
 }

@@ -1,10 +1,11 @@
 //! Places MPI calls, and draws a line from each send to its receive.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use wakeline_matching::messages::{ANY, Call, Half, Mailbox, Poster};
-use wakeline_model::detail::{Link, words};
-use wakeline_model::{Census, Event, Kind, Loss, NameId, Record, Result};
+use wakeline_model::detail::{Link, Mpi, words};
+use wakeline_model::{Census, Event, Kind, Loss, NameId, Record, Result, TrackId};
 
+use super::communicators::world_rank;
 use super::placer::Placer;
 use super::sweep::Sweep;
 use super::{Stream, Streams};
@@ -14,18 +15,19 @@ use crate::sorting::{Key, Shards, SortedRun, Spool, merge};
 /// Destinations are dealt to this many streams.
 const SHARDS: usize = 16;
 
+/// Of one call, as many as a detail can hold.
+const MAX_ROWS: usize = u16::MAX as usize / (size_of::<Mpi>() / 8);
+
 fn by_posting(record: Record<'_>) -> Key {
     (record.event.start, record.detail::<Half>().sequence)
 }
 
 pub fn sweep<C: Census>(sweep: Sweep, placer: &mut Placer<C>) -> Result<Streams> {
     let (plan, process, axis) = (placer.plan, placer.plan.run.process(sweep.process), sweep.axis);
-    let rank = plan.rank_of.get(&process.id).map(|&index| plan.run.job.ranks[index].number);
-    // Reports of several jobs are numbered by file, and then a peer's number means nothing.
-    let claimed = plan.run.job.sources[process.source()].mpi_ranks.get(&process.key.pid);
-    let rank = rank.filter(|rank| claimed.is_none_or(|claimed| claimed == rank)).filter(|_| {
-        claimed.is_none() || plan.run.job.rank_order != wakeline_model::RankOrder::Files
-    });
+    let job = &plan.run.job;
+    let rank = plan.rank_of.get(&process.id).and_then(|&index| world_rank(job, &job.ranks[index]));
+    // A Paraver trace has its lines already.
+    let draws_lines = job.sources[process.source()].placement.is_none();
 
     let mut poster = Poster::new(&plan.communicators, rank.unwrap_or(0), axis.offset);
     let mut calls = MpiCalls::new(&plan.run.catalog.names);
@@ -54,29 +56,78 @@ pub fn sweep<C: Census>(sweep: Sweep, placer: &mut Placer<C>) -> Result<Streams>
             aside.push(half.destination, event, words(&half))
         })
     };
-    let mut shown_on = None;
-    sweep.each(placer, |placer, event, detail| {
-        let (operation, continues) = calls.classify(&event);
-        if !continues {
-            shown_on = placer.place(event, detail)?;
+    let mut shown = Vec::new();
+    let mut place = |placer: &mut Placer<C>, (event, operation, rows): &(Event, _, Vec<Mpi>)| {
+        let numbered = |row: &Mpi| {
+            let number = |(rank, handle)| {
+                let id = plan.communicators.id(rank, handle, event.start - axis.offset)?;
+                plan.groups.number(id, rank).map(i64::from)
+            };
+            Mpi { communicator: rank.zip(row.communicator.get()).and_then(number).into(), ..*row }
+        };
+        shown.clear();
+        shown.extend(rows.iter().take(MAX_ROWS).map(numbered));
+        placer.placed.tally.add(Loss::Unwritable, (rows.len() - shown.len()) as u64);
+        let shown_on = placer.place(*event, bytemuck::cast_slice(&shown))?;
+        for (index, &arguments) in rows.iter().enumerate().filter(|_| draws_lines) {
+            poster.add(&Call {
+                operation: *operation,
+                start: event.start,
+                end: event.end,
+                track: shown_on.unwrap_or(event.track),
+                arguments,
+                continues: index > 0,
+                is_shown: shown_on.is_some(),
+            });
         }
-        poster.add(&Call {
-            operation,
-            start: event.start,
-            end: event.end,
-            track: shown_on.unwrap_or(event.track),
-            arguments: bytemuck::cast_slice(detail)[0],
-            continues,
-            is_shown: shown_on.is_some(),
-        });
         hand_over(&mut poster)
+    };
+    // The calls that may get further rows. They all have the same times.
+    let mut latest = Vec::<(Event, _, Vec<Mpi>)>::new();
+    sweep.each(placer, |placer, event, detail| {
+        let ((operation, continues), row) =
+            (calls.classify(&event), bytemuck::cast_slice(detail)[0]);
+        if latest
+            .last()
+            .is_some_and(|(call, ..)| (call.start, call.end) != (event.start, event.end))
+        {
+            latest.drain(..).try_for_each(|call| place(placer, &call))?;
+        }
+        match latest.iter_mut().rfind(|(call, ..)| !continues || call.track == event.track) {
+            Some((.., rows)) if continues => rows.push(row),
+            _ => latest.push((event, operation, vec![row])),
+        }
+        Ok(())
     })?;
+    latest.iter().try_for_each(|call| place(placer, call))?;
     poster.finish();
     hand_over(&mut poster)?;
     if plan.shows(process.id) {
         placer.placed.tally.merge(&poster.tally);
     }
     Ok(aside.finish()?.into_iter().map(|(shard, run)| (Stream::Messages(shard), run)).collect())
+}
+
+/// Draws the lines that the source has itself.
+pub fn copy<C: Census>(sweep: Sweep, placer: &mut Placer<C>) -> Result<()> {
+    let (plan, axis, mut tracks) = (placer.plan, sweep.axis, FxHashSet::default());
+    let is_shown = |track: TrackId| plan.shown_ranks[plan.owners[track.0 as usize]];
+    sweep.each(placer, |placer, event, detail| {
+        let mut link = bytemuck::cast_slice::<_, Link>(detail)[0];
+        link.requested += axis.offset;
+        let is_sent = is_shown(event.track) && axis.cut.contains(&event.start);
+        let arrives = (axis.cut.start..=axis.cut.end).contains(&event.end);
+        let is_received = is_shown(link.receiver) && arrives && link.requested <= axis.cut.end;
+        if !is_sent || !is_received {
+            placer.placed.tally.add(Loss::LinksCut, u64::from(is_sent || is_received));
+            return Ok(());
+        }
+        link.requested = link.requested.max(axis.cut.start);
+        tracks.extend([event.track, link.receiver]);
+        placer.link(event.track, (event.start, event.end), event.tag, link)
+    })?;
+    placer.placed.tracks.extend(tracks);
+    Ok(())
 }
 
 pub fn pair<C: Census>(runs: Vec<SortedRun>, spool: &Spool, placer: &mut Placer<C>) -> Result<()> {

@@ -5,6 +5,7 @@
 //! 3. `launches` and `messages` pair what the sweeps set aside.
 //! 4. A writer asks for each window's edges, in any order and from any thread.
 
+mod communicators;
 mod edges;
 mod gather;
 mod launches;

@@ -118,8 +118,11 @@ impl<'a, C: Census> Placer<'a, C> {
             (event.start, event.end) = (start, end);
         }
 
-        let sharing =
-            if kind.family() == Family::Gpu { Sharing::Exclusive } else { Sharing::Nested };
+        let sharing = if matches!(kind.family(), Family::Gpu | Family::States) {
+            Sharing::Exclusive
+        } else {
+            Sharing::Nested
+        };
         let lane = state.lanes.place(event.start, event.end, sharing);
         tally.add(Loss::Overlapping, u64::from(lane > 0));
         if lane as usize == state.tracks.len() {

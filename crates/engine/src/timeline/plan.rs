@@ -7,9 +7,10 @@ use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 use wakeline_matching::messages::Communicators;
 use wakeline_model::{
-    Domain, Error, Event, Family, NameId, Place, ProcessId, Rank, Result, Track, TrackId,
+    Domain, Error, Event, Family, Flags, NameId, Place, ProcessId, Rank, Result, Track, TrackId,
 };
 
+use super::communicators::Groups;
 use super::{Selection, Stream};
 use crate::{Run, range_filter};
 
@@ -29,6 +30,7 @@ pub struct Plan<'a> {
     /// For each reader's tag, an index into `domains`.
     pub domain_of_tag: Vec<u32>,
     pub communicators: Communicators,
+    pub groups: Groups,
     pub wait_names: [NameId; 5],
     /// Tracks beyond the catalog's, by the track and the lane that they extend.
     pub extra_tracks: Mutex<FxHashMap<(TrackId, u32), TrackId>>,
@@ -46,6 +48,7 @@ pub struct Axis {
 impl Axis {
     #[inline]
     pub fn place(&self, mut event: Event) -> Event {
+        event = event.flagged(Flags::UNFINISHED, event.end == Event::NO_END);
         event.start += self.offset;
         event.end = if event.end == Event::NO_END { self.last } else { event.end + self.offset };
         event
@@ -70,6 +73,8 @@ impl<'a> Plan<'a> {
         let shown = tracks.filter(|&(_, &rank)| shown_ranks[rank]).map(|(track, _)| track.process);
         let ranks = run.job.ranks.iter().enumerate();
         let views = run.job.sources.iter().flat_map(|about| &about.communicators);
+        let communicators = Communicators::new(views);
+        let groups = Groups::new(&run.job, &shown_ranks, &communicators);
         let mut plan = Self {
             run,
             selection,
@@ -80,7 +85,8 @@ impl<'a> Plan<'a> {
             owners,
             domain_of_tag: tagged.iter().map(index).collect(),
             domains,
-            communicators: Communicators::new(views),
+            communicators,
+            groups,
             wait_names,
             extra_tracks: Mutex::default(),
         };
@@ -115,7 +121,7 @@ impl<'a> Plan<'a> {
 
     /// The messages of a hidden rank still decide which send a wildcard receives.
     pub fn needs(&self, stream: Stream) -> bool {
-        !matches!(stream, Stream::Events(id, family) if family != Family::Mpi && !self.shows(id))
+        !matches!(stream, Stream::Events(id, family) if !matches!(family, Family::Mpi | Family::Links) && !self.shows(id))
     }
 
     pub fn extra_track(&self, track: TrackId, lane: u32) -> TrackId {

@@ -1,10 +1,11 @@
 //! Gives each track that has events a row in its rank's task.
 
 use rustc_hash::FxHashMap;
-use wakeline_model::{Place, ProcessKey, Row, RowKind, RowPosition, Task, Timeline, TrackId};
+use wakeline_model::{Kind, Place, ProcessKey, Row, RowKind, RowPosition, Task, Timeline, TrackId};
 
 use super::placer::Placed;
 use super::plan::Plan;
+use crate::is_mpi_domain;
 
 pub fn arrange<C>(plan: Plan, placed: &Placed<C>) -> Timeline {
     let extra = std::mem::take(&mut *plan.extra_tracks.lock());
@@ -17,7 +18,12 @@ pub fn arrange<C>(plan: Plan, placed: &Placed<C>) -> Timeline {
     }
 
     let mut positions = vec![RowPosition::default(); plan.owners.len() + origins.len()];
-    let mut tasks = Vec::new();
+    let (mut tasks, selection) = (Vec::new(), plan.selection);
+    let shows_mpi_twice = [Kind::Mpi, Kind::PushPop].iter().all(|&k| selection.kinds.contains(k))
+        && plan
+            .domains
+            .iter()
+            .any(|domain| is_mpi_domain(domain) && selection.domains.passes(domain));
     for (rank, mut tracks) in
         by_rank.into_iter().enumerate().filter(|&(rank, _)| plan.shown_ranks[rank])
     {
@@ -34,11 +40,21 @@ pub fn arrange<C>(plan: Plan, placed: &Placed<C>) -> Timeline {
             let kind = RowKind::Thread { secondary: false, tid: 0, name: None };
             rows.push(Row { helper: None, kind, lane: 0 });
         }
-        tasks.push(Task { rank, rows });
+        let process = plan.run.job.ranks[rank].process.map(|id| plan.run.process(id));
+        let mpi_twice = shows_mpi_twice && process.is_some_and(|process| process.mpi_ranges > 0);
+        tasks.push(Task { rank, rows, mpi_twice });
     }
     let (first, last) = (placed.extent.first, placed.extent.last);
     let is_cut = plan.axes.iter().any(|axis| axis.cut.start > 0);
-    Timeline { tasks, positions, domains: plan.domains, first, last, is_cut }
+    Timeline {
+        tasks,
+        positions,
+        domains: plan.domains,
+        communicators: plan.groups.all,
+        first,
+        last,
+        is_cut,
+    }
 }
 
 fn row(plan: &Plan, track: TrackId, lane: u32) -> Row {

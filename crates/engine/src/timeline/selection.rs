@@ -23,7 +23,7 @@ pub struct Selection {
 impl Default for Selection {
     fn default() -> Self {
         Self {
-            kinds: KindSet::TIMELINE,
+            kinds: KindSet::SELECTABLE,
             alignment: None,
             time: TimeFilter::default(),
             range: None,
@@ -43,9 +43,10 @@ impl Selection {
         self.kinds.contains(Kind::CudaApi) && self.kinds.meets(KindSet::GPU_WORK)
     }
 
-    /// The selected kinds, and the calls that waits need to find their threads.
+    /// The selected kinds, the calls that waits need to find their threads, and MPI's messages.
     pub(super) fn needed_kinds(&self) -> KindSet {
-        if self.has_waits() { self.kinds.with(Kind::CudaApi) } else { self.kinds }
+        let kinds = if self.has_waits() { self.kinds.with(Kind::CudaApi) } else { self.kinds };
+        if kinds.contains(Kind::Mpi) { kinds.with(Kind::Link) } else { kinds }
     }
 }
 

@@ -1,8 +1,7 @@
 //! Goes through one process's events of one family in time order.
 
-use bytemuck::Zeroable;
-use wakeline_model::detail::{Attribute, Maybe, Mpi, MpiClass, Value, words};
-use wakeline_model::{Census, Event, Family, Kind, Loss, ProcessId, Record, Result};
+use wakeline_model::detail::{Attribute, Mpi, MpiClass, Value, words};
+use wakeline_model::{Census, Event, Family, Flags, Kind, Loss, ProcessId, Record, Result};
 
 use super::placer::Placer;
 use super::plan::Axis;
@@ -55,6 +54,11 @@ pub fn sweep<C: Census>(
         Family::Ranges => ranges(sweep, placer),
         Family::Sched => sched::sweep(sweep, placer),
         Family::Memory => memory::sweep(sweep, placer),
+        Family::Links => messages::copy(sweep, placer),
+        Family::States => sweep.each(placer, |placer, state, _| {
+            placer.placed.tally.add(Loss::EmptyStates, u64::from(state.start == state.end));
+            if state.start == state.end { Ok(()) } else { placer.place(state, &[]).map(drop) }
+        }),
         _ => sweep.each(placer, |placer, event, detail| placer.place(event, detail).map(drop)),
     }?;
     Ok(Vec::new())
@@ -77,7 +81,8 @@ fn ranges<C: Census>(sweep: Sweep, placer: &mut Placer<C>) -> Result<()> {
         if is_mpi && event.kind() == Kind::PushPop {
             let (span, class) = ((event.start, event.end), MpiClass::Other as u32);
             let call = Event::new(Kind::Mpi, event.track, event.name, span, class);
-            placer.place(call, words(&unknown_arguments()))?;
+            let call = call.flagged(Flags::UNFINISHED, event.has(Flags::UNFINISHED));
+            placer.place(call, words(&Mpi::UNKNOWN))?;
         }
         if !is_shown {
             placer.lose(Loss::Filtered);
@@ -94,10 +99,4 @@ fn ranges<C: Census>(sweep: Sweep, placer: &mut Placer<C>) -> Result<()> {
         }
         placer.place(event, bytemuck::cast_slice(&attributes)).map(drop)
     })
-}
-
-fn unknown_arguments() -> Mpi {
-    let mut arguments = Mpi::zeroed();
-    bytemuck::cast_slice_mut(std::slice::from_mut(&mut arguments)).fill(Maybe::UNKNOWN);
-    arguments
 }

@@ -1,7 +1,7 @@
 //! Opens an export, and makes sure that it is whole and that nobody is writing it.
 
 use std::fs::{self, File};
-use std::os::unix::fs::{FileExt, MetadataExt};
+use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 
 use rustix::process::{Flock, FlockType, fcntl_getlk};
@@ -9,6 +9,7 @@ use wakeline_model::{Error, Result};
 use wakeline_sqlite_scan::{Database, Error as ScanError, declared_len};
 
 use super::{plain_copy, tables};
+use crate::stamp::Stamp;
 
 const WAIT: &str = "let the export or copy finish, or export the report again";
 
@@ -16,24 +17,6 @@ pub struct ExportFile {
     path: PathBuf,
     name: PathBuf,
     stamp: Stamp,
-}
-
-#[derive(PartialEq, Eq)]
-struct Stamp {
-    inode: u64,
-    len: u64,
-    modified: (i64, i64),
-}
-
-impl Stamp {
-    fn of(path: &Path, name: &Path) -> Result<Self> {
-        let found = fs::metadata(path).map_err(|error| Error::unreadable(name, &error))?;
-        Ok(Self {
-            inode: found.ino(),
-            len: found.len(),
-            modified: (found.mtime(), found.mtime_nsec()),
-        })
-    }
 }
 
 impl ExportFile {

@@ -31,7 +31,7 @@ impl Named {
     const PTHREAD: u64 = 1 << 34;
 
     fn new(id: NameId, text: &[u8]) -> Self {
-        let nccl = text.windows(4).any(|part| part.eq_ignore_ascii_case(b"nccl"));
+        let nccl = wakeline_model::text::is_communication(text);
         let traits =
             u64::from(nccl) * Self::NCCL + u64::from(text.starts_with(b"pthread_")) * Self::PTHREAD;
         Self(u64::from(id.0) | Self::KNOWN | traits)

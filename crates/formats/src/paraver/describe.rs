@@ -5,7 +5,7 @@ use wakeline_model::detail::{
 };
 use wakeline_model::{Flags, Kind, NameId, Record};
 
-use super::fixed_values::UNKNOWN_KIND;
+use super::fixed_values::{MEMORY_KINDS, UNKNOWN_KIND};
 use super::types::{Fixed, Form, Slot};
 
 /// Paraver shows a value exactly only below this.
@@ -17,6 +17,7 @@ pub trait Sink {
     fn number(&mut self, slot: Slot, number: u64);
     /// A value that no type can hold.
     fn unwritable(&mut self) {}
+    fn state(&mut self, _number: u32, _name: NameId) {}
 
     #[inline(always)]
     fn name(&mut self, fixed: Fixed, name: NameId) {
@@ -41,6 +42,16 @@ pub trait Sink {
 
 #[inline(always)]
 pub fn describe(record: Record<'_>, sink: &mut impl Sink) {
+    use Fixed as F;
+    let event = record.event;
+    describe_kind(record, sink);
+    if event.has(Flags::UNFINISHED) {
+        sink.amount(F::Unfinished, true);
+    }
+}
+
+#[inline(always)]
+fn describe_kind(record: Record<'_>, sink: &mut impl Sink) {
     use Fixed as F;
     let event = record.event;
     let (name, tag) = (event.name, event.tag);
@@ -72,12 +83,20 @@ pub fn describe(record: Record<'_>, sink: &mut impl Sink) {
             sink.amount(F::TransferBytes, transfer.bytes);
             sink.amount(F::Correlation, tag);
             sink.maybe(F::GraphNode, Some(transfer.graph_node).filter(|&node| node != 0));
+            let ends =
+                [(F::SourceMemory, transfer.source), (F::DestinationMemory, transfer.destination)];
+            for (fixed, memory) in
+                ends.into_iter().filter(|end| usize::from(end.1) < MEMORY_KINDS.len())
+            {
+                sink.labelled(Slot::Fixed(fixed), u64::from(memory) + 1);
+            }
         }
         Kind::Graph => {
             let graph = record.detail::<Graph>();
             sink.name(F::Graph, name);
             sink.amount(F::GraphId, graph.graph);
             sink.amount(F::GraphExec, graph.exec);
+            sink.amount(F::Correlation, tag);
         }
         Kind::CudaApi => {
             sink.name(F::Call, name);
@@ -111,14 +130,25 @@ pub fn describe(record: Record<'_>, sink: &mut impl Sink) {
         Kind::GraphCreation => sink.name(F::GraphCreation, name),
         Kind::Cublas => sink.name(F::Cublas, name),
         Kind::Cudnn => sink.name(F::Cudnn, name),
-        Kind::OsRuntime => sink.name(F::OsRuntime, name),
-        Kind::Pthread => sink.name(F::Pthread, name),
+        kind @ (Kind::OsRuntime | Kind::Pthread) => {
+            sink.name(if kind == Kind::Pthread { F::Pthread } else { F::OsRuntime }, name);
+            sink.maybe(F::OsLevel, (tag != 0).then_some(tag.into()));
+        }
         Kind::Overhead => sink.name(F::Overhead, name),
         Kind::Sched => sink.amount(F::Running, u64::from(tag) + 1),
         kind @ (Kind::GpuMetric | Kind::NicMetric | Kind::CpuCounter) => {
             value(record.detail(), |form| Slot::Counter { kind, name, form }, sink);
         }
-        Kind::SchedOut | Kind::Link | Kind::State | Kind::Reading => {}
+        Kind::State => sink.state(tag, name),
+        Kind::Foreign => {
+            for &[number, value] in record.words.as_chunks().0 {
+                match i64::try_from(value) {
+                    Ok(_) => sink.number(Slot::Foreign(number as u32), value),
+                    Err(_) => sink.unwritable(),
+                }
+            }
+        }
+        Kind::SchedOut | Kind::Link | Kind::Reading => {}
         Kind::CpuFault | Kind::GpuFault | Kind::Sample | Kind::Frame | Kind::FileAccess => {}
     }
 }
@@ -136,6 +166,9 @@ fn nvtx(record: Record<'_>, sink: &mut impl Sink) {
                 sink.labelled(Slot::Fixed(Fixed::StartEndDomain), u64::from(domain) << 32);
             }
         }
+    }
+    if record.event.has(Flags::CHANGES_THREAD) {
+        sink.amount(Fixed::ChangesThread, true);
     }
     for field in record.details::<Attribute>() {
         value(field, |form| Slot::Field { domain, kind, key: field.key, form }, sink);
@@ -165,21 +198,43 @@ fn mpi(record: Record<'_>, sink: &mut impl Sink) {
     const START_WAIT: u32 = MpiClass::StartWait as u32;
     const COLLECTIVE: u32 = MpiClass::Collective as u32;
     let (call, name) = (record.detail::<Mpi>(), record.event.name.0.into());
-    let from_one = |number: Option<u64>| number.map(|number| number + 1);
     match record.event.tag {
-        POINT_TO_POINT | START_WAIT => {
-            sink.labelled(Slot::Mpi(Fixed::MpiPointToPoint), name);
-            sink.maybe(Fixed::MessageBytes, call.bytes.unsigned());
-            sink.maybe(Fixed::MessagePeer, from_one(call.peer.unsigned()));
-            sink.maybe(Fixed::MessageTag, from_one(call.tag.unsigned()));
-        }
+        POINT_TO_POINT | START_WAIT => sink.labelled(Slot::Mpi(Fixed::MpiPointToPoint), name),
         COLLECTIVE => {
             sink.labelled(Slot::Mpi(Fixed::MpiCollective), name);
             sink.maybe(Fixed::SentBytes, call.bytes.unsigned());
             sink.maybe(Fixed::ReceivedBytes, call.received_bytes.unsigned());
-            sink.maybe(Fixed::Root, from_one(call.peer.unsigned()));
+            sink.maybe(Fixed::Root, call.peer.unsigned().map(|root| root + 1));
+            sink.maybe(Fixed::Communicator, call.communicator.unsigned());
+            return request(call, sink);
         }
         _ => sink.labelled(Slot::Mpi(Fixed::MpiOther), name),
+    }
+    envelopes(record.details(), sink);
+}
+
+/// A handle is an address or a 32-bit code, so its low bits tell it from the others.
+#[inline(always)]
+fn request(call: &Mpi, sink: &mut impl Sink) {
+    let id =
+        |handle: i64| Some(handle as u64 % (EXACT / 2)).filter(|&id| id > 0).unwrap_or(EXACT / 2);
+    sink.maybe(Fixed::Request, call.request.get().map(id));
+}
+
+/// The rows of one call, one after the other.
+#[inline(always)]
+pub fn envelopes(rows: &[Mpi], sink: &mut impl Sink) {
+    for row in rows {
+        request(row, sink);
+        let peer = (row.peer, Fixed::MessagePeer, Fixed::NegativePeer);
+        for (number, plain, negated) in [peer, (row.tag, Fixed::MessageTag, Fixed::NegativeTag)] {
+            match number.get() {
+                Some(number @ 0..) => sink.amount(plain, number as u64 + 1),
+                negative => sink.maybe(negated, negative.map(i64::unsigned_abs)),
+            }
+        }
+        sink.maybe(Fixed::MessageBytes, row.bytes.unsigned());
+        sink.maybe(Fixed::MessageCommunicator, row.communicator.unsigned());
     }
 }
 

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::FxHashMap;
 use wakeline_model::detail::OPENMP_CONSTRUCTS;
-use wakeline_model::{Domain, Kind, Names};
+use wakeline_model::{Domain, ForeignType, Kind, Names};
 
 use super::Style;
 use super::key_map::KeyMap;
@@ -24,6 +24,16 @@ pub struct EventType<'a> {
     pub values: Vec<(u64, Label<'a>)>,
 }
 
+impl<'a> EventType<'a> {
+    fn copied(number: u32, about: Option<&'a ForeignType>) -> Self {
+        let Some(ForeignType { colour, label, values }) = about else {
+            return Self { colour: 0, label: format!("Type {number}"), values: Vec::new() };
+        };
+        let values = values.iter().map(|(value, label)| (*value, Label::plain(label))).collect();
+        Self { colour: *colour, label: label.clone(), values }
+    }
+}
+
 /// How a slot is written.
 #[derive(Clone, Default)]
 pub struct Entry {
@@ -36,6 +46,7 @@ pub struct Entry {
 
 pub struct Dictionary<'a> {
     pub types: BTreeMap<u32, EventType<'a>>,
+    pub states: BTreeMap<u32, &'a str>,
     fixed: Box<[Entry; Fixed::ALL.len()]>,
     /// By domain.
     ranges: Vec<Entry>,
@@ -51,7 +62,13 @@ pub struct Typed {
 }
 
 impl<'a> Dictionary<'a> {
-    pub fn new(usage: Usage, names: &'a Names, domains: &'a [Domain], style: &Style) -> Self {
+    pub fn new(
+        usage: Usage,
+        names: &'a Names,
+        (domains, foreign): (&'a [Domain], &'a BTreeMap<u32, ForeignType>),
+        style: &Style,
+    ) -> Self {
+        let states = usage.states.iter().map(|(&state, &name)| (state, names.text(name))).collect();
         let mut slots = usage.into_slots();
         slots.sort_by_cached_key(|(slot, used)| precedence(*slot, used, names));
         let mut numbering = Numbering::new(&slots, domains, style);
@@ -59,11 +76,14 @@ impl<'a> Dictionary<'a> {
             |number| Entry { prefix: Snippet::new(format_args!(":{number}:")), ..Entry::default() };
         let mut dictionary = Self {
             types: BTreeMap::new(),
+            states,
             fixed: Box::new(std::array::from_fn(|index| prefixed(Fixed::ALL[index].about().0))),
             ranges: vec![Entry::default(); domains.len()],
             others: FxHashMap::default(),
         };
         let mut typed = Vec::new();
+        let copied =
+            slots.split_off(slots.partition_point(|(slot, _)| !matches!(slot, Slot::Foreign(_))));
         for (slot, used) in slots {
             let (number, label, list) = numbering.assign(slot, &used, names);
             if !matches!(slot, Slot::Mpi(_)) {
@@ -73,6 +93,14 @@ impl<'a> Dictionary<'a> {
             typed.push(Typed { slot, number, list, keys: used.keys.keys().collect() });
         }
         values::number_all(&mut dictionary, &typed, names, domains);
+        numbering.taken.extend(foreign.keys());
+        for (slot, _) in copied {
+            let Slot::Foreign(own) = slot else { unreachable!("these come last") };
+            let is_taken = dictionary.types.contains_key(&own) || own == Fixed::Origin.about().0;
+            let number = if is_taken { numbering.claim(None) } else { own };
+            dictionary.types.insert(number, EventType::copied(own, foreign.get(&own)));
+            *dictionary.entry_mut(slot) = prefixed(number);
+        }
         dictionary
     }
 
@@ -115,6 +143,7 @@ fn precedence<'a>(slot: Slot, used: &Used, names: &'a Names) -> impl Ord + use<'
         Slot::Counter { kind, name, form } => {
             (4, 0, Some((kind, used.order, names.text(name), form)))
         }
+        Slot::Foreign(number) => (5, number, None),
     }
 }
 
@@ -219,6 +248,7 @@ impl<'a> Numbering<'a> {
                 };
                 (self.claim(usual), format!("{owner} {key}{}", form.suffix()), list_of(form))
             }
+            Slot::Foreign(_) => unreachable!("it keeps its own number and labels"),
             Slot::Counter { kind, name, form } => {
                 let id = used.order.map_or(0, |(id, _)| id as u32);
                 let usual = match kind {

@@ -73,6 +73,29 @@ pub static PTHREAD_CALLS: [&str; 13] = [
     "pthread_barrier_wait",
 ];
 
+/// Extrae's, from 0.
+#[rustfmt::skip]
+pub static STATES: [&str; 33] = [
+    "Idle", "Running", "Not created", "Waiting a message", "Blocking Send", "Synchronization",
+    "Test/Probe", "Scheduling and Fork/Join", "Wait/WaitAll", "Blocked", "Immediate Send",
+    "Immediate Receive", "I/O", "Group Communication", "Tracing Disabled", "Others", "Send Receive",
+    "Memory transfer", "Profiling", "On-line analysis", "Remote memory access",
+    "Atomic memory operation", "Memory ordering operation", "Distributed locking", "Overhead",
+    "One-sided op", "Startup latency", "Waiting links", "Data copy", "RTT", "Allocating memory",
+    "Freeing memory", "Configuring accelerator",
+];
+
+/// The model's, from 1.
+pub const MEMORY_KINDS: &[(u64, &str)] = &{
+    use wakeline_model::detail::MEMORY_KINDS as NAMES;
+    let (mut all, mut index) = ([(0, ""); NAMES.len()], 0);
+    while index < NAMES.len() {
+        all[index] = (index as u64 + 1, NAMES[index]);
+        index += 1;
+    }
+    all
+};
+
 pub const OPENACC_EVENTS: &[(u64, &str)] = &[
     (1, "Invalid"),
     (2, "Device init"),

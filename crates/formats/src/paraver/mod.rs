@@ -1,11 +1,13 @@
-//! Writes Paraver traces. `docs/paraver.md` describes the result.
+//! Reads and writes Paraver traces. `docs/paraver.md` describes the result.
 
 mod describe;
 mod dictionary;
 mod fixed_values;
 mod key_map;
+mod notes;
 mod objects;
 mod pcf;
+mod read;
 mod records;
 mod text;
 mod types;
@@ -18,6 +20,7 @@ use wakeline_model::{Domain, Job, Names, Timeline};
 
 use dictionary::Dictionary;
 pub use objects::row_label;
+pub use read::{Room, Trace, label_files};
 use text::Snippet;
 pub use text::Text;
 pub use usage::Usage;
@@ -66,7 +69,8 @@ impl<'a> Writer<'a> {
             Snippet::new(format_args!(":0:1:{}:{}:", at.task + 1, at.row + 1))
         };
         let objects = timeline.positions.iter().map(object).collect();
-        let mut dictionary = Dictionary::new(usage, names, &timeline.domains, style);
+        let foreign = &job.sources[0].foreign_types;
+        let mut dictionary = Dictionary::new(usage, names, (&timeline.domains, foreign), style);
         if !timeline.is_cut {
             let (number, label, _) = types::Fixed::Origin.about();
             dictionary.declare(types::Slot::Fixed(types::Fixed::Origin), number, label.into());

@@ -3,8 +3,9 @@
 use std::collections::BTreeMap;
 
 use wakeline_model::text::grouped;
-use wakeline_model::{Job, ProcessKey, RowKind, Task};
+use wakeline_model::{Device, Gpu, Group, Job, ProcessKey, Row, RowKind, Task};
 
+use super::notes::{Note, RowNote};
 use super::pcf::readable;
 use super::types::Fixed;
 use super::{Style, Writer};
@@ -14,7 +15,7 @@ const MAX_OBJECTS: usize = 65_535;
 
 impl Writer<'_> {
     fn host_of(&self, task: &Task) -> usize {
-        self.job.host_of_source[self.job.ranks[task.rank].source]
+        self.job.ranks[task.rank].host
     }
 
     /// The hosts that have tasks, each with their count.
@@ -43,14 +44,56 @@ impl Writer<'_> {
         // pertalde fails on some traces whose first record is later than 0.
         let origin = |value| format!("2:0:1:1:1:0:{}:{value}\n", Fixed::Origin.about().0);
         let origin = if self.timeline.is_cut { String::new() } else { origin(1) + &origin(0) };
+        let communicators = &self.timeline.communicators;
+        let count = communicators.len();
+        let count = if count > 0 { format!(",{count}") } else { String::new() };
+        let mut lines = String::new();
+        for (Group { members, .. }, id) in communicators.iter().zip(1..) {
+            lines += &format!("c:1:{id}:{}", members.len());
+            members.iter().for_each(|(_, task)| lines += &format!(":{}", task + 1));
+            lines.push('\n');
+        }
+        lines.extend(self.notes(&numbers).iter().map(Note::line));
         format!(
-            "#Paraver ({date}):{}_ns:{}({}):1:{}({})\n{origin}",
+            "#Paraver ({date}):{}_ns:{}({}):1:{}({}){count}\n{lines}{origin}",
             self.timeline.last,
             cpus.len(),
             cpus.join(","),
             tasks.len(),
             tasks.join(",")
         )
+    }
+
+    /// `nodes` has each host's number.
+    fn notes(&self, nodes: &BTreeMap<usize, u32>) -> Vec<Note> {
+        let mut notes = vec![Note::Trace { start_utc_ns: self.job.start_utc_ns }];
+        for (&host, &node) in nodes {
+            for Device { number, gpu, .. } in &self.job.hosts[host].devices {
+                let Gpu { name, uuid, bus, .. } = gpu.clone();
+                notes.push(Note::Device { node, number: *number, name, uuid, bus });
+            }
+        }
+        let row = |row: &Row| match row.kind {
+            RowKind::Thread { tid, .. } => RowNote { tid: Some(tid), ..RowNote::default() },
+            RowKind::Stream { ordinal, context, .. } => {
+                RowNote { tid: None, ordinal: Some(ordinal), context: Some(context) }
+            }
+            RowKind::Migrations { ordinal, .. } => {
+                RowNote { ordinal: Some(ordinal), ..RowNote::default() }
+            }
+            _ => RowNote::default(),
+        };
+        for (Task { rank, rows, mpi_twice }, task) in self.timeline.tasks.iter().zip(1..) {
+            let (pid, rows) = (self.job.ranks[*rank].pid, rows.iter().map(row).collect());
+            notes.push(Note::Task { task, pid, mpi_twice: *mpi_twice, rows });
+        }
+        for (Group { size, members }, id) in self.timeline.communicators.iter().zip(1..) {
+            let ranks: Vec<_> = members.iter().map(|&(local, _)| local).collect();
+            if !size.is_some_and(|size| (0..size).map(Some).eq(ranks.iter().copied())) {
+                notes.push(Note::Communicator { id, size: *size, ranks });
+            }
+        }
+        notes
     }
 
     pub fn row(&self) -> String {

@@ -1,16 +1,17 @@
 //! The lines of the `.prv`. This is the hottest code of a conversion.
 
-use wakeline_model::detail::Link;
-use wakeline_model::{Edge, Phase, Record};
+use wakeline_model::detail::{Link, Mpi};
+use wakeline_model::{Edge, Event, Kind, Phase, Record};
 
 use super::Writer;
-use super::describe::{EXACT, Sink, describe};
+use super::describe::{EXACT, Sink, describe, envelopes};
 use super::dictionary::Dictionary;
 use super::text::{Cursor, Text};
 use super::types::Slot;
 
-const KERNEL_TAG: u32 = 55001;
-const TRANSFER_TAG: u32 = 55002;
+pub const KERNEL_TAG: u32 = 55001;
+pub const TRANSFER_TAG: u32 = 55002;
+const WORDS_AT_ONCE: usize = 64 * size_of::<Mpi>() / 8;
 
 /// Writes `:type:value` pairs; with `OPENS` false, every value is 0.
 struct Pairs<'a, 'c, const OPENS: bool>(&'a Dictionary<'a>, &'a mut Cursor<'c>);
@@ -37,11 +38,52 @@ impl Writer<'_> {
         if phase == Phase::Link {
             return text.append(|out| self.link(record, out));
         }
+        let kind = record.event.kind();
+        match kind {
+            Kind::State if phase == Phase::End => return,
+            Kind::State => return text.append(|out| self.state(record.event, out)),
+            Kind::Mpi if record.words.len() > WORDS_AT_ONCE => {
+                return self.long_call(Edge { time, phase, record }, text);
+            }
+            _ => {}
+        }
         if phase != Phase::End {
             text.append(|out| self.events::<true>(time, record, out));
         }
-        if phase != Phase::Begin && !record.event.kind().is_counter() {
+        if phase != Phase::Begin && !kind.is_counter() && kind != Kind::Foreign {
             text.append(|out| self.events::<false>(time, record, out));
+        }
+    }
+
+    /// A wait for many requests, whose line is longer than one append may be.
+    #[cold]
+    fn long_call(&self, Edge { time, phase, record }: Edge<'_>, text: &mut Text<'_>) {
+        if phase != Phase::End {
+            self.long_line::<true>(time, record, text);
+        }
+        if phase != Phase::Begin {
+            self.long_line::<false>(time, record, text);
+        }
+    }
+
+    fn long_line<const OPENS: bool>(&self, time: i64, record: Record<'_>, text: &mut Text<'_>) {
+        let (words, rest) = record.words.split_at(WORDS_AT_ONCE);
+        text.append(|out| {
+            self.events::<OPENS>(time, Record { words, ..record }, out);
+            out.len -= 1;
+        });
+        for rows in rest.chunks(WORDS_AT_ONCE).map(bytemuck::cast_slice) {
+            text.append(|out| envelopes(rows, &mut Pairs::<OPENS>(&self.dictionary, out)));
+        }
+        text.append(|out| out.byte(b'\n'));
+    }
+
+    fn state(&self, event: &Event, out: &mut Cursor<'_>) {
+        out.byte(b'1');
+        out.snippet(&self.objects[event.track.0 as usize]);
+        for (number, end) in [(event.start, b':'), (event.end, b':'), (event.tag.into(), b'\n')] {
+            out.number(number as u64);
+            out.byte(end);
         }
     }
 

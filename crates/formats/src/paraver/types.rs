@@ -60,6 +60,8 @@ fixed_types! {
     Registers 9110 "Kernel Registers/Thread" None,
     Transfer 63000001 "CUDA memcpy kernel" GpuWork,
     TransferBytes 63000002 "Memcopy size" None,
+    SourceMemory 63000030 "CUDA source memory kind" Numbered(MEMORY_KINDS),
+    DestinationMemory 63000031 "CUDA destination memory kind" Numbered(MEMORY_KINDS),
     Graph 63000008 "CUDA Graphs Exec name" GpuWork,
     GraphId 63000100 "CUDA Graphs ID" None,
     GraphExec 63000101 "CUDA Graphs Exec ID" None,
@@ -80,6 +82,7 @@ fixed_types! {
     Mark 9003 "NVTX marks" Marks,
     StartEnd 9004 "NVTX startend ranges" Own,
     StartEndDomain 9005 "NVTX startend ranges domain" Domains,
+    ChangesThread 9006 "NVTX range ends on another thread" None,
     MpiPointToPoint 50000001 "MPI Point-to-point" Mpi,
     MpiCollective 50000002 "MPI Collective Comm" Mpi,
     MpiOther 50000003 "MPI Other" Mpi,
@@ -88,9 +91,14 @@ fixed_types! {
     SentBytes 50100001 "Send Size in MPI Global OP" None,
     ReceivedBytes 50100002 "Recv Size in MPI Global OP" None,
     Root 50100003 "Root + 1 in MPI Global OP" None,
+    Communicator 50100004 "Communicator in MPI Global OP" None,
     MessageBytes 50200001 "MPI message size" None,
     MessagePeer 50200002 "MPI message peer + 1" None,
     MessageTag 50200003 "MPI message tag + 1" None,
+    Request 50200004 "MPI request" None,
+    MessageCommunicator 50200005 "MPI message communicator" None,
+    NegativePeer 50200006 "MPI message peer (negated)" None,
+    NegativeTag 50200007 "MPI message tag (negated)" None,
     AccOther 66000000 "OpenACC Other Events" Numbered(OPENACC_EVENTS),
     AccData 66000001 "OpenACC Data Events" Numbered(OPENACC_EVENTS),
     AccLaunch 66000002 "OpenACC Launch Events" Numbered(OPENACC_EVENTS),
@@ -105,10 +113,12 @@ fixed_types! {
     OmpTask 60000002 "OpenMP implicit task" Numbered(OPENMP_TASKS),
     OmpSync 60000003 "OpenMP barrier" Numbered(OPENMP_SYNC_REGIONS),
     OsRuntime 66400000 "OS Runtime Calls" Own,
+    OsLevel 66400001 "OS Runtime call nesting level" None,
     Pthread 61000000 "Pthreads Calls" Pthread,
     Running 66800000 "Running on CPU + 1" None,
     Overhead 66900000 "Profiler overhead" Own,
     Origin 66900001 "Start of the time axis" None,
+    Unfinished 66900002 "Span never ended" None,
 }
 
 /// What a record has a value for. All but `Fixed` get their type once the trace is known.
@@ -132,6 +142,8 @@ pub enum Slot {
         name: NameId,
         form: Form,
     },
+    /// A type of the trace that is converted.
+    Foreign(u32),
 }
 
 /// Paraver's values are whole and not negative, so other numbers need types of their own.
@@ -145,6 +157,17 @@ impl Form {
     /// Reals are written times this. The `.pcf` could undo that with a `PRECISION` line, but
     /// pertalde refuses those.
     pub const REAL_SCALE: f64 = 1e6;
+
+    /// A type's label less its suffix, and the form of its values.
+    pub fn of_label(label: &str, has_labels: bool) -> (&str, Self) {
+        if has_labels {
+            return (label, Form::Text);
+        }
+        let forms = [(true, true), (true, false), (false, true), (false, false)];
+        let forms = forms.map(|(is_real, is_negated)| Form::Number { is_real, is_negated });
+        let fitting = |form: Form| Some((label.strip_suffix(form.suffix())?, form));
+        forms.into_iter().find_map(fitting).expect("the last has no suffix")
+    }
 
     /// Ends the label of a type.
     pub fn suffix(self) -> &'static str {

@@ -1,7 +1,7 @@
 //! Finds out which types and labels a trace needs, before any of it is written.
 
 use rustc_hash::FxHashMap;
-use wakeline_model::{Census, Loss, Record, Tally};
+use wakeline_model::{Census, Loss, NameId, Record, Tally};
 
 use super::describe::{Sink, describe};
 use super::key_map::KeyMap;
@@ -34,12 +34,18 @@ pub struct Usage {
     /// By domain.
     ranges: Vec<Used>,
     others: FxHashMap<Slot, Used>,
+    pub(super) states: FxHashMap<u32, NameId>,
 }
 
 impl Default for Usage {
     fn default() -> Self {
         let fixed = Box::new(std::array::from_fn(|_| Used::default()));
-        Self { fixed, ranges: Vec::new(), others: FxHashMap::default() }
+        Self {
+            fixed,
+            ranges: Vec::new(),
+            others: FxHashMap::default(),
+            states: FxHashMap::default(),
+        }
     }
 }
 
@@ -63,6 +69,7 @@ impl Census for Usage {
     }
 
     fn merge(&mut self, other: Self) {
+        self.states.extend(other.states);
         self.fixed.iter_mut().zip(*other.fixed).for_each(|(own, more)| own.merge(more));
         self.ranges.resize(self.ranges.len().max(other.ranges.len()), Used::default());
         self.ranges.iter_mut().zip(other.ranges).for_each(|(own, more)| own.merge(more));
@@ -111,6 +118,10 @@ impl Sink for Noter<'_> {
     #[inline(always)]
     fn number(&mut self, slot: Slot, _: u64) {
         self.used(slot);
+    }
+
+    fn state(&mut self, number: u32, name: NameId) {
+        self.usage.states.insert(number, name);
     }
 
     fn unwritable(&mut self) {

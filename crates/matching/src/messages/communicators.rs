@@ -15,6 +15,9 @@ pub struct Communicators {
 }
 
 impl Communicators {
+    /// The id of every rank's `MPI_COMM_SELF`.
+    pub const SELF: u32 = SELF;
+
     pub fn new<'a>(views: impl Iterator<Item = &'a Communicator>) -> Self {
         let (mut all, mut ids) = (Self::default(), FxHashMap::default());
         for view in views {

@@ -5,7 +5,7 @@ use wakeline_model::{Kind, KindSet};
 
 /// Names for several kinds.
 const GROUPS: [(&str, KindSet); 3] =
-    [("nvtx", KindSet::NVTX), ("gpu", KindSet::GPU_WORK), ("all", KindSet::TIMELINE)];
+    [("nvtx", KindSet::NVTX), ("gpu", KindSet::GPU_WORK), ("all", KindSet::SELECTABLE)];
 
 /// Those of nsys2prv's names that are not ours too.
 const NSYS2PRV: [(&str, KindSet); 9] = [
@@ -21,7 +21,7 @@ const NSYS2PRV: [(&str, KindSet); 9] = [
 ];
 
 fn all() -> impl Iterator<Item = (&'static str, KindSet)> {
-    let own = KindSet::TIMELINE.iter().map(|kind| (kind.key(), KindSet::of(&[kind])));
+    let own = KindSet::SELECTABLE.iter().map(|kind| (kind.key(), KindSet::of(&[kind])));
     own.chain(GROUPS).chain(NSYS2PRV)
 }
 
@@ -32,5 +32,5 @@ pub fn parser() -> impl TypedValueParser<Value = KindSet> {
 
 /// Everything if none was named.
 pub fn union(named: &[KindSet]) -> KindSet {
-    named.iter().copied().reduce(KindSet::union).unwrap_or(KindSet::TIMELINE)
+    named.iter().copied().reduce(KindSet::union).unwrap_or(KindSet::SELECTABLE)
 }

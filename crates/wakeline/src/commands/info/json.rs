@@ -9,10 +9,8 @@ use crate::summary;
 
 pub fn render(run: &Run, extent: &Extent) -> String {
     let job = &run.job;
-    let mut events: Map<_, _> = KindSet::TIMELINE
-        .iter()
-        .map(|kind| (kind.key().into(), extent.count(kind).into()))
-        .collect();
+    let mut events: Map<_, _> =
+        super::COUNTED.iter().map(|kind| (kind.key().into(), extent.count(kind).into())).collect();
     events.insert(
         "nvtx".into(),
         KindSet::NVTX.iter().map(|kind| extent.count(kind)).sum::<u64>().into(),
@@ -35,6 +33,7 @@ pub fn render(run: &Run, extent: &Extent) -> String {
         "hosts": hosts.collect::<Value>(),
         "rank_order": match job.rank_order {
             RankOrder::Mpi => "mpi",
+            RankOrder::Tasks => "tasks",
             RankOrder::Variable(name) | RankOrder::ReportsByVariable(name) => name,
             RankOrder::Mixed => "mixed",
             RankOrder::Files => "files",
@@ -60,7 +59,7 @@ pub fn render(run: &Run, extent: &Extent) -> String {
 
 fn rank(job: &Job, rank: &Rank) -> Value {
     let (about, clock) = (&job.sources[rank.source], job.clocks[rank.source]);
-    let host = job.host_of_source[rank.source];
+    let host = rank.host;
     json!({
         "rank": rank.number,
         "pid": rank.pid,

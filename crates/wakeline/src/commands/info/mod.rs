@@ -6,6 +6,7 @@ mod text;
 use std::path::PathBuf;
 
 use clap::ValueHint;
+use wakeline_engine::COUNTED;
 use wakeline_engine::inputs::Inputs;
 use wakeline_model::Result;
 

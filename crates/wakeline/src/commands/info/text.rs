@@ -2,7 +2,7 @@
 
 use wakeline_engine::Run;
 use wakeline_model::text::{grouped, one_line};
-use wakeline_model::{Extent, Job, KindSet};
+use wakeline_model::{Extent, Job};
 
 use crate::{summary, words};
 
@@ -60,7 +60,7 @@ fn ranks(job: &Job) -> String {
         let about = &job.sources[rank.source];
         [
             rank.number.to_string(),
-            or_unknown(Some(&job.host_label(job.host_of_source[rank.source]))),
+            or_unknown(Some(&job.host_label(rank.host))),
             or_unknown(rank.pid.map(|pid| pid.to_string()).as_deref()),
             or_unknown(
                 Some(words::ranges(&rank.devices)).filter(|list| !list.is_empty()).as_deref(),
@@ -85,7 +85,7 @@ fn devices(job: &Job) -> String {
 }
 
 fn events(extent: &Extent) -> String {
-    let kinds = KindSet::TIMELINE.iter().filter(|&kind| extent.count(kind) > 0);
+    let kinds = super::COUNTED.iter().filter(|&kind| extent.count(kind) > 0);
     let text: String = kinds
         .map(|kind| format!("  {:15}{:>14}\n", kind.key(), grouped(extent.count(kind))))
         .collect();

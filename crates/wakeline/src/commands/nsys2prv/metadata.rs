@@ -84,10 +84,8 @@ fn tables(Converted { run, timeline, .. }: &Converted, style: &Style) -> (Vec<Va
     let (job, mut threads, mut streams) = (&run.job, Vec::new(), Vec::new());
     for (number, task) in timeline.tasks.iter().enumerate() {
         let rank = &job.ranks[task.rank];
-        let (host, report) = (
-            &job.hosts[job.host_of_source[rank.source]],
-            job.sources[rank.source].path.to_string_lossy(),
-        );
+        let (host, report) =
+            (&job.hosts[rank.host], job.sources[rank.source].path.to_string_lossy());
         for (index, row) in task.rows.iter().enumerate() {
             let label = row_label(job, (number, task), index, style);
             let mut entry = json!({

@@ -1,0 +1,205 @@
+//! Goes through lines. This is the hottest code of a reading.
+
+use std::collections::BTreeMap;
+
+use wakeline_model::detail::{Link, Reading, words};
+use wakeline_model::{Event, Kind, KindSet, Loss, NameId, TrackId};
+
+use super::details::Fields;
+use super::file::Damage;
+use super::launches::is_launch;
+use super::lines::{Chunk, Line};
+use super::meanings::{CYCLES, INSTRUCTIONS, Types};
+use super::output::Output;
+use super::stitch::{Draft, Edge, Step};
+use super::vocabulary::Role;
+
+/// Of one event that is copied as it is; a longer line becomes several.
+const MAX_COPIED_PAIRS: usize = 256;
+
+#[derive(Default)]
+pub struct Counts {
+    /// By type.
+    pub pairs: Vec<u64>,
+    /// By number, of the types that the `.pcf` lacks.
+    pub unlisted: BTreeMap<u64, u64>,
+    pub states: u64,
+    pub messages: u64,
+    pub latest: i64,
+}
+
+pub struct Decoder<'a, 'c> {
+    pub output: Output<'a, 'c>,
+    pub counts: Counts,
+    pub draft: Draft,
+    wanted: KindSet,
+    pub fields: Fields,
+    /// The types on this line that make events, each with the index of its value.
+    acting: Vec<(u16, u32)>,
+    copied: Vec<u64>,
+}
+
+/// An event whose track is still to be found.
+#[inline(always)]
+pub fn event(kind: Kind, name: NameId, span: (i64, i64), tag: u32) -> Event {
+    Event::new(kind, TrackId(0), name, span, tag)
+}
+
+impl<'a, 'c> Decoder<'a, 'c> {
+    pub fn new(output: Output<'a, 'c>, mut draft: Draft) -> Self {
+        draft.spans.clear();
+        draft.words.clear();
+        draft.edges.clear();
+        let counts = Counts { pairs: vec![0; output.trace.types.all.len()], ..Counts::default() };
+        let (wanted, fields) = (output.session.wanted, Fields::default());
+        Self { output, counts, draft, wanted, fields, acting: Vec::new(), copied: Vec::new() }
+    }
+
+    pub fn chunk(&mut self, chunk: &Chunk<'_>) -> Result<(), (usize, Damage)> {
+        for (index, line) in chunk.lines().enumerate() {
+            let outcome = match (line.number(0), line.len()) {
+                (2, len @ 8..) if len % 2 == 0 => self.events(&line),
+                (1, 8) => self.state(&line),
+                (3, 15) => self.message(&line),
+                _ => self.other(&line),
+            };
+            outcome.map_err(|damage| (index, damage))?;
+        }
+        Ok(())
+    }
+
+    #[cold]
+    fn other(&mut self, line: &Line<'_>) -> Result<(), Damage> {
+        let problem = match (line.number(0), line.len()) {
+            _ if line.is_blank() => return Ok(()),
+            (4, _) => {
+                self.output.out.lose(Loss::OtherLines);
+                return Ok(());
+            }
+            (1, len) => format!("is a state with {len} fields instead of 8"),
+            (2, len) => {
+                format!("has {len} fields, but events have 6 and then pairs of type and value")
+            }
+            (3, len) => format!("is a message with {len} fields instead of 15"),
+            (other, _) => format!("begins with {}, which is no kind of record", other as i64),
+        };
+        Err(Damage::Line(problem))
+    }
+
+    #[inline(always)]
+    fn state(&mut self, line: &Line<'_>) -> Result<(), Damage> {
+        let objects = &self.output.trace.layout.objects;
+        let (row, start, end) =
+            (objects.row(line, 2)?, objects.time(line, 5)?, objects.time(line, 6)?);
+        self.counts.states += 1;
+        self.counts.latest = self.counts.latest.max(end);
+        let Ok(state) = u32::try_from(line.number(7)) else {
+            return Err(Damage::Line("has a state that is not from 0 to 4294967295".into()));
+        };
+        if self.wanted.contains(Kind::State) {
+            self.output.out.tally.add(Loss::Backwards, u64::from(end < start));
+            let name = self.output.session.vocabulary.state(state, self.output.out);
+            self.output.push(row, event(Kind::State, name, (start, end.max(start)), state), &[]);
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn message(&mut self, line: &Line<'_>) -> Result<(), Damage> {
+        let layout = &self.output.trace.layout;
+        let time = |field| layout.objects.time(line, field);
+        let rows = [layout.objects.row(line, 2)?, layout.objects.row(line, 8)?];
+        let (sent, left, requested, arrived) = (time(5)?, time(6)?, time(11)?, time(12)?);
+        self.counts.latest = self.counts.latest.max(left).max(arrived);
+        let tag = line.number(14);
+        if is_launch(layout, rows, tag) {
+            return Ok(());
+        }
+        self.counts.messages += 1;
+        if self.wanted.contains(Kind::Link) {
+            self.output.out.tally.add(Loss::LinksBackwards, u64::from(arrived < sent));
+            let (receiver, bytes) = (self.output.seat(rows[1], Kind::Link).track, line.number(13));
+            let link = Link { requested, bytes: (bytes as i64).max(0) as u64, receiver, launch: 0 };
+            let event = event(Kind::Link, NameId::EMPTY, (sent, arrived.max(sent)), tag as u32);
+            self.output.push(rows[0], event, words(&link));
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn events(&mut self, line: &Line<'_>) -> Result<(), Damage> {
+        let (trace, vocabulary) = (self.output.trace, &self.output.session.vocabulary);
+        let (row, time) = (trace.layout.objects.row(line, 2)?, trace.layout.objects.time(line, 5)?);
+        self.counts.latest = self.counts.latest.max(time);
+        if self.acting.len() < line.len() {
+            self.acting.resize(line.len(), (0, 0));
+        }
+        // Without a branch for each pair.
+        let (acting, pairs, mut count) = (&mut self.acting[..], &mut self.counts.pairs[..], 0);
+        self.fields.begin_line(line);
+        for (field, key) in line.keys(6) {
+            let found = trace.types.find(key, || line.number(field));
+            pairs[found.index()] += 1;
+            self.fields.note(found.field, field + 1);
+            acting[count] = (found.index() as u16, field as u32 + 1);
+            count += usize::from(found.acts);
+        }
+
+        for at in 0..count {
+            let (index, field) = self.acting[at];
+            let value = line.number(field as usize);
+            match *vocabulary.role(index) {
+                Role::Unwanted => {}
+                Role::Unlisted => {
+                    let number = line.number(field as usize - 1);
+                    if number >= 1 << 31 {
+                        return Err(Damage::Line(
+                            "has a type that is not from 0 to 2147483647".into(),
+                        ));
+                    }
+                    *self.counts.unlisted.entry(number).or_default() += 1;
+                }
+                Role::Span { may_repeat: true, .. } if self.has_mpi_twice(row) => {}
+                Role::Span { stack, .. } if value == 0 => {
+                    self.draft.edges.push(Edge { time, stack: (row, stack), step: Step::End });
+                }
+                Role::Span { stack, step, .. } => {
+                    self.draft.edges.push(Edge { time, stack: (row, stack), step });
+                    self.begin(line, (row, time), (index, value));
+                }
+                Role::Other => self.instant(line, (row, time), (index, value)),
+            }
+        }
+        if self.wanted.contains(Kind::Reading) {
+            let counter = |field| self.fields.maybe(line, field);
+            let reading = Reading { instructions: counter(INSTRUCTIONS), cycles: counter(CYCLES) };
+            if self.fields.has(INSTRUCTIONS) || self.fields.has(CYCLES) {
+                let event = event(Kind::Reading, NameId::EMPTY, (time, time), 0);
+                self.output.push(row, event, words(&reading));
+            }
+        }
+        if self.wanted.contains(Kind::Foreign) {
+            self.copy(line, row, time);
+        }
+        Ok(())
+    }
+
+    fn has_mpi_twice(&self, row: u32) -> bool {
+        let layout = &self.output.trace.layout;
+        layout.tasks[layout.rows[row as usize].task as usize].mpi_twice
+    }
+
+    fn copy(&mut self, line: &Line<'_>, row: u32, time: i64) {
+        let types = &self.output.trace.types;
+        self.copied.clear();
+        for (field, key) in line.keys(6) {
+            let index = types.find(key, || line.number(field)).index();
+            if index == Types::UNLISTED || types.all[index].is_copied {
+                self.copied.extend([line.number(field), line.number(field + 1)]);
+            }
+        }
+        for pairs in self.copied.chunks(2 * MAX_COPIED_PAIRS) {
+            self.output.push(row, event(Kind::Foreign, NameId::EMPTY, (time, time), 0), pairs);
+        }
+    }
+}

@@ -1,0 +1,329 @@
+//! What each event type stands for, and a table that finds a type by its digits.
+//!
+//! Extrae and nsys2prv give some numbers different meanings, so a type's label has a say too.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+use wakeline_model::detail::{AccClass, MpiClass, OPENMP_CONSTRUCTS};
+use wakeline_model::{ForeignType, Kind, KindSet};
+
+use super::super::types::{Fixed, Form};
+use super::labels::Labels;
+use super::lines;
+use super::output::group;
+
+/// A type whose value tells more about another on its line. It is a [`Fixed`] or a constant here.
+pub type Field = u8;
+pub const INSTRUCTIONS: Field = Fixed::ALL.len() as Field;
+pub const CYCLES: Field = INSTRUCTIONS + 1;
+/// Extrae marks the root of a collective on the root's own line.
+pub const IS_ROOT: Field = INSTRUCTIONS + 2;
+pub const PAYLOAD: Field = INSTRUCTIONS + 3;
+pub const NO_FIELD: Field = INSTRUCTIONS + 4;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Meaning {
+    /// Nothing that the model has a kind for.
+    Foreign,
+    /// It follows from the others.
+    Derived,
+    Field(Field),
+    /// Of the NVTX range or mark on its line.
+    Payload {
+        key: String,
+        form: Form,
+    },
+    Span(Span),
+    /// A value other than 0 is an event without length.
+    Instant(Kind),
+    Sample {
+        kind: Kind,
+        id: u32,
+        name: String,
+        form: Form,
+    },
+}
+
+impl Meaning {
+    /// Those that its events may have.
+    pub fn kinds(&self) -> KindSet {
+        match *self {
+            Meaning::Span(Span { kind: Kind::Memcpy, .. }) => {
+                KindSet::of(&[Kind::Memcpy, Kind::Memset])
+            }
+            Meaning::Span(Span { kind, .. }) | Meaning::Instant(kind) => group(kind),
+            Meaning::Sample { .. } => {
+                KindSet::of(&[Kind::GpuMetric, Kind::NicMetric, Kind::CpuCounter])
+            }
+            _ => KindSet::NONE,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Span {
+    pub kind: Kind,
+    /// The event's tag, where the type decides it.
+    pub tag: u32,
+    /// Of NVTX ranges; empty for the default one.
+    pub domain: String,
+    /// Otherwise a value ends the span before it, as in Extrae's traces.
+    pub nests: bool,
+    /// nsys2prv 0.6 writes a mark as a range that never ends.
+    pub has_marks: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Type {
+    pub number: u32,
+    pub label: String,
+    pub meaning: Meaning,
+    /// Its values' labels.
+    pub list: Option<usize>,
+    pub precision: u8,
+    /// Its kind keeps only a part of what it says, so a conversion copies it as it is.
+    pub is_copied: bool,
+}
+
+/// What the hot loop needs of a type.
+#[derive(Clone, Copy, Debug)]
+pub struct Found {
+    index: u16,
+    pub field: Field,
+    /// It begins, ends or is an event.
+    pub acts: bool,
+}
+
+impl Found {
+    #[inline(always)]
+    pub fn index(self) -> usize {
+        self.index.into()
+    }
+}
+
+const SLOTS: usize = 1 << 11;
+
+pub struct Types {
+    /// The first stands for all that the `.pcf` lacks.
+    pub all: Vec<Type>,
+    pub is_ours: bool,
+    by_number: FxHashMap<u64, Found>,
+    /// Holds all but those that collide, and those of more than eight digits.
+    by_key: Box<[(u64, Found); SLOTS]>,
+}
+
+#[inline(always)]
+fn slot(key: u64) -> usize {
+    ((key ^ key >> 32).wrapping_mul(0x9E37_79B9_7F4A_7C15) >> (64 - SLOTS.ilog2())) as usize
+}
+
+/// Extrae's types that mean something without a `.pcf`.
+const EXTRAE: [u32; 19] = [
+    50000001, 50000002, 50000003, 50000004, 50000005, 50100001, 50100002, 50100003, 50100004,
+    42000050, 42000059, 60000001, 60000002, 60000005, 60000023, 63000000, 63000001, 63000004,
+    63000006,
+];
+
+impl Types {
+    pub const UNLISTED: usize = 0;
+
+    pub fn new(labels: &Labels, is_ours: bool) -> Self {
+        let mut known: BTreeMap<_, _> = EXTRAE.iter().map(|&number| (number, "")).collect();
+        if is_ours {
+            known = Fixed::ALL.iter().map(|fixed| (fixed.about().0, fixed.about().1)).collect();
+        }
+        known.extend(labels.types.iter().map(|(&number, about)| (number, &about.label[..])));
+        // A program that Extrae traces may choose any number for its own events.
+        let is_extrae = known.contains_key(&40_000_001);
+        let has_nccl = known.get(&9500).is_some_and(|label| label.starts_with("NCCL"));
+        let describe = |(number, label): (u32, &str)| {
+            let about = labels.types.get(&number);
+            let list = about.map(|about| about.list).filter(|&at| labels.values(at).len() > 0);
+            let own = converted(number, label, list.is_some(), (is_ours, has_nccl));
+            let own = own.filter(|own| !is_extrae || !matches!(own, Meaning::Sample { .. }));
+            let meaning = own.clone().unwrap_or_else(|| extrae(number));
+            let is_copied = own.is_none()
+                && match meaning {
+                    Meaning::Span(Span { kind, .. }) => {
+                        matches!(kind, Kind::OpenMp | Kind::Pthread)
+                    }
+                    Meaning::Field(field) => matches!(field, INSTRUCTIONS | CYCLES),
+                    _ => true,
+                };
+            let precision = about.map_or(0, |about| about.precision);
+            Type { number, label: label.into(), meaning, list, precision, is_copied }
+        };
+        let all: Vec<_> = [(u32::MAX, "")].into_iter().chain(known).map(describe).collect();
+
+        let found = |(index, about): (usize, &Type)| {
+            let (field, acts) = match about.meaning {
+                Meaning::Foreign | Meaning::Derived => (NO_FIELD, index == Self::UNLISTED),
+                Meaning::Field(field) => (field, false),
+                Meaning::Payload { .. } => (PAYLOAD, false),
+                _ => (NO_FIELD, true),
+            };
+            Found { index: index as u16, field, acts }
+        };
+        let mut by_key = Box::new([(0, found((Self::UNLISTED, &all[0]))); SLOTS]);
+        let mut by_number = FxHashMap::default();
+        for (index, about) in all.iter().enumerate().skip(1) {
+            by_number.insert(about.number.into(), found((index, about)));
+            if let Some(key) = lines::key(about.number) {
+                by_key[slot(key)] = (key, found((index, about)));
+            }
+        }
+        Self { all, is_ours, by_number, by_key }
+    }
+
+    #[inline(always)]
+    pub fn find(&self, key: u64, number: impl FnOnce() -> u64) -> Found {
+        match self.by_key[slot(key)] {
+            (own, found) if own == key => found,
+            _ => self.find_slowly(number()),
+        }
+    }
+
+    #[cold]
+    fn find_slowly(&self, number: u64) -> Found {
+        let unlisted = Found { index: Self::UNLISTED as u16, field: NO_FIELD, acts: true };
+        self.by_number.get(&number).copied().unwrap_or(unlisted)
+    }
+
+    /// The labels of the types that a conversion copies.
+    pub fn foreign(&self, labels: &Labels) -> BTreeMap<u32, ForeignType> {
+        let mut lists = BTreeMap::<usize, Arc<[_]>>::new();
+        let copied = self.all.iter().filter(|about| about.is_copied);
+        let describe = |&Type { number, .. }: &Type| {
+            let about = labels.types.get(&number)?;
+            let owned = |(value, label): (u64, &str)| (value, label.trim().to_owned());
+            let list = || labels.values(about.list).map(owned).collect();
+            let values = lists.entry(about.list).or_insert_with(list).clone();
+            Some((number, ForeignType { colour: about.colour, label: about.label.clone(), values }))
+        };
+        copied.filter_map(describe).collect()
+    }
+}
+
+fn span(kind: Kind, tag: u32, nests: bool) -> Meaning {
+    Meaning::Span(Span { kind, tag, domain: String::new(), nests, has_marks: false })
+}
+
+fn extrae(number: u32) -> Meaning {
+    let field = |fixed: Fixed| Meaning::Field(fixed as Field);
+    let construct = |name| {
+        let index = OPENMP_CONSTRUCTS.iter().position(|known| *known == name);
+        span(Kind::OpenMp, index.expect("it is a construct") as u32, true)
+    };
+    // HIP's types are numbered as CUDA's.
+    match if number / 100 == 635_000 { number - 500_000 } else { number } {
+        50000001 => span(Kind::Mpi, MpiClass::PointToPoint as u32, false),
+        50000002 => span(Kind::Mpi, MpiClass::Collective as u32, false),
+        50000003..=50000005 => span(Kind::Mpi, MpiClass::Other as u32, false),
+        50100001 => field(Fixed::SentBytes),
+        50100002 => field(Fixed::ReceivedBytes),
+        50100003 => Meaning::Field(IS_ROOT),
+        50100004 => field(Fixed::Communicator),
+        42000050 => Meaning::Field(INSTRUCTIONS),
+        42000059 => Meaning::Field(CYCLES),
+        60000001 => construct("Parallel"),
+        60000002 => construct("Workshare"),
+        60000005 => construct("Sync region"),
+        60000023 => construct("Task"),
+        61000000 => span(Kind::Pthread, 0, false),
+        63000000 => span(Kind::CudaApi, 0, false),
+        63000001 => span(Kind::Memcpy, 0, false),
+        63000004 => field(Fixed::TransferBytes),
+        63000006 => span(Kind::Kernel, 0, false),
+        63000011 => field(Fixed::GridX),
+        63000012 => field(Fixed::BlockX),
+        63000013 => field(Fixed::DynamicShared),
+        _ => Meaning::Foreign,
+    }
+}
+
+/// A type that we or nsys2prv wrote.
+fn converted(
+    number: u32,
+    label: &str,
+    has_labels: bool,
+    (is_ours, has_nccl): (bool, bool),
+) -> Option<Meaning> {
+    let is_it = |fixed: &&Fixed| (fixed.about().0, fixed.about().1) == (number, label);
+    if let Some(&fixed) = Fixed::ALL.iter().find(is_it) {
+        return Some(of_fixed(fixed, is_ours));
+    }
+    let ranges = |domain: &str, has_marks| {
+        let domain = if domain.eq_ignore_ascii_case("default") { "" } else { domain }.into();
+        Meaning::Span(Span { kind: Kind::PushPop, tag: 0, domain, nests: true, has_marks })
+    };
+    let (name, form) = Form::of_label(label, has_labels);
+    let payload = |key: &str| Meaning::Payload { key: key.into(), form };
+    let sample = |kind, id| Meaning::Sample { kind, id, name: name.into(), form };
+    let styles = ["NVTX pushpop ranges ", "NVTX startend ranges ", "NVTX marks "];
+    let styled = styles.iter().find_map(|style| name.strip_prefix(style));
+    let is_construct = |known: &&str| Some(&*known.to_lowercase()) == label.strip_prefix("OpenMP ");
+    Some(match number {
+        _ if let Some((_, key)) = styled.and_then(|rest| rest.split_once(" domain ")) => {
+            payload(key)
+        }
+        _ if let Some(domain) = styled.and_then(|rest| rest.strip_suffix(" domain")) => {
+            ranges(domain, false)
+        }
+        _ if let Some(domain @ ("NCCL" | "neSmiK")) = label.strip_suffix(" regions") => {
+            ranges(domain, !is_ours)
+        }
+        _ if let Some(rest) = label.strip_prefix("NVTX ").filter(|l| l.ends_with(" category")) => {
+            ranges(rest.split_once(" domain ")?.0, true)
+        }
+        9501..9600 if has_nccl => payload(name.strip_prefix("NCCL ").unwrap_or(name)),
+        67_000_000.. if is_ours && let Some(key) = name.strip_prefix("NCCL ") => payload(key),
+        60_000_100..60_000_115 if is_ours => span(
+            Kind::OpenMp,
+            OPENMP_CONSTRUCTS.iter().position(|c| is_construct(&c))? as u32,
+            true,
+        ),
+        9400..9500 => sample(Kind::GpuMetric, number - 9400),
+        9500..9600 => sample(Kind::NicMetric, number - 9500),
+        66_600_000..66_800_000 => sample(Kind::CpuCounter, number - 66_600_000),
+        67_000_000..67_100_000 if is_ours => sample(Kind::CpuCounter, number),
+        _ => return None,
+    })
+}
+
+fn of_fixed(fixed: Fixed, is_ours: bool) -> Meaning {
+    use Fixed as F;
+    let (kind, tag) = match fixed {
+        // Extrae has the same labels.
+        F::MpiPointToPoint | F::MpiCollective | F::MpiOther | F::MpiOneSided | F::MpiIo => {
+            let Meaning::Span(span) = extrae(fixed.about().0) else { unreachable!("it is a call") };
+            return Meaning::Span(Span { nests: is_ours, ..span });
+        }
+        F::Call => (Kind::CudaApi, 0),
+        F::Kernel | F::NcclKernel => (Kind::Kernel, 0),
+        F::Transfer => (Kind::Memcpy, 0),
+        F::Graph => (Kind::Graph, 0),
+        F::GraphCreation => (Kind::GraphCreation, 0),
+        F::Sync => (Kind::Sync, 0),
+        F::Cublas => (Kind::Cublas, 0),
+        F::Cudnn => (Kind::Cudnn, 0),
+        F::StartEnd => (Kind::StartEnd, 0),
+        F::AccOther => (Kind::OpenAcc, AccClass::Other as u32),
+        F::AccData => (Kind::OpenAcc, AccClass::Data as u32),
+        F::AccLaunch => (Kind::OpenAcc, AccClass::Launch as u32),
+        F::OmpParallel => (Kind::OpenMp, 0),
+        F::OmpTask => (Kind::OpenMp, 1),
+        F::OmpSync => (Kind::OpenMp, 2),
+        F::OsRuntime => (Kind::OsRuntime, 0),
+        F::Pthread => (Kind::Pthread, 0),
+        F::Overhead => (Kind::Overhead, 0),
+        F::Mark => return Meaning::Instant(Kind::Mark),
+        F::EventId => return Meaning::Instant(Kind::CudaEvent),
+        F::Allocation | F::Release => return Meaning::Instant(Kind::Allocation),
+        F::Running => return Meaning::Instant(Kind::Sched),
+        F::MemoryInUse | F::Origin => return Meaning::Derived,
+        _ => return Meaning::Field(fixed as Field),
+    };
+    span(kind, tag, true)
+}
