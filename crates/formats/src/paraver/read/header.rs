@@ -25,6 +25,8 @@ pub struct Header {
     pub objects: Objects,
     pub communicators: Vec<Communicator>,
     pub notes: Vec<Note>,
+    /// nsys2prv 0.5 writes one colon too many.
+    pub is_from_old_nsys2prv: bool,
 }
 
 #[derive(Debug)]
@@ -164,8 +166,7 @@ impl Header {
 
     fn application(&mut self, application: usize, text: &mut Cursor<'_>) -> Result<(), String> {
         let (count, mut tasks) = (text.count("the tasks", 1)?, Vec::new());
-        // nsys2prv 0.5 writes one colon too many.
-        text.skip(":");
+        self.is_from_old_nsys2prv = text.skip(":");
         for task in 0..count {
             text.expect(if task == 0 { "(" } else { "," }, "as many tasks as it counts")?;
             let (first, threads) = (self.row_count() as u32, text.count("a task's threads", 1)?);

@@ -7,7 +7,10 @@ use rustc_hash::FxHashMap;
 use wakeline_model::{Error, Event, Result};
 
 use super::super::records::{KERNEL_TAG, TRANSFER_TAG};
+use super::super::types::Fixed;
 use super::Trace;
+use super::header::Header;
+use super::labels::Labels;
 use super::layout::Layout;
 
 /// A time and an id, at both ends.
@@ -17,6 +20,15 @@ const BYTES_PER_LAUNCH: u64 = 32;
 pub struct Launches {
     /// By row, in order: when a line meets it, and its id.
     ends: FxHashMap<u32, Vec<(i64, u32)>>,
+}
+
+/// Whether a trace may hold CUDA calls, and not all that they launch has a correlation id.
+pub fn lacks_ids(header: &Header, labels: &Labels) -> bool {
+    const HIP_CALL: u32 = 63_500_000;
+    let has = |fixed: Fixed| labels.types.contains_key(&fixed.about().0);
+    let has_ids = header.is_ours()
+        || (header.is_from_old_nsys2prv && has(Fixed::Correlation) && !has(Fixed::Graph));
+    !has_ids && (has(Fixed::Call) || labels.types.contains_key(&HIP_CALL) || labels.is_missing)
 }
 
 /// Whether a line between two rows is a launch and not a message.

@@ -279,11 +279,9 @@ fn converted(
         }
         9501..9600 if has_nccl => payload(name.strip_prefix("NCCL ").unwrap_or(name)),
         67_000_000.. if is_ours && let Some(key) = name.strip_prefix("NCCL ") => payload(key),
-        60_000_100..60_000_115 if is_ours => span(
-            Kind::OpenMp,
-            OPENMP_CONSTRUCTS.iter().position(|c| is_construct(&c))? as u32,
-            true,
-        ),
+        60_000_100..60_000_115 if is_ours => {
+            span(Kind::OpenMp, OPENMP_CONSTRUCTS.iter().position(is_construct)? as u32, true)
+        }
         9400..9500 => sample(Kind::GpuMetric, number - 9400),
         9500..9600 => sample(Kind::NicMetric, number - 9500),
         66_600_000..66_800_000 => sample(Kind::CpuCounter, number - 66_600_000),

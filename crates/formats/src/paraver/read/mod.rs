@@ -60,6 +60,7 @@ pub struct Trace {
     partition_bytes: u64,
     room: Room,
     stop: Stop,
+    lacks_ids: bool,
     /// Found on first use.
     launches: Mutex<Option<Arc<Launches>>>,
     session: Mutex<Option<Arc<Session>>>,
@@ -96,6 +97,7 @@ impl Trace {
         };
         let partitions = body.clone().step_by(partition_bytes as usize).map(partition).collect();
         let trace = Self {
+            lacks_ids: launches::lacks_ids(&header, &labels),
             file,
             description,
             layout,

@@ -170,11 +170,9 @@ impl Counts {
     }
 }
 
-/// Of a trace that is not ours, if this reading joins calls with their work.
+/// Of a trace without correlation ids, if this reading joins calls with their work.
 fn launches(trace: &Trace, wanted: KindSet) -> Result<Option<Arc<Launches>>> {
-    let has_calls = [63_000_000, 63_500_000].iter().any(|id| trace.labels.types.contains_key(id));
-    let is_needed = wanted.meets(KindSet::GPU_WORK.with(Kind::CudaApi));
-    if trace.types.is_ours || !(has_calls || trace.labels.is_missing) || !is_needed {
+    if !trace.lacks_ids || !wanted.meets(KindSet::GPU_WORK.with(Kind::CudaApi)) {
         return Ok(None);
     }
     let mut known = trace.launches.lock();
