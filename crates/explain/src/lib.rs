@@ -9,6 +9,7 @@ pub mod efficiency;
 pub mod matches;
 mod occupation;
 pub mod patterns;
+pub mod pictures;
 pub mod robust;
 pub mod skeleton;
 pub mod steps;

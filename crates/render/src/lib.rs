@@ -11,6 +11,7 @@ use wakeline_model::Cell;
 
 pub use aligned::wrap;
 pub use format::{FORMATS, Format, FormatHelp};
+pub use shorten::shorten;
 
 /// Where a table goes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

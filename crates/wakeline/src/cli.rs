@@ -7,7 +7,7 @@ use clap::{CommandFactory, Parser};
 use wakeline_model::Result;
 
 use crate::commands::{
-    analyze, convert, demo, efficiency, info, nsys2prv, stats, stragglers, verdict,
+    analyze, convert, demo, efficiency, info, nsys2prv, report, stats, stragglers, verdict,
 };
 use crate::console;
 
@@ -15,6 +15,7 @@ const EXAMPLES: &str = "\
 Examples:
   wakeline demo                          Make a synthetic job, and find its straggler
   wakeline reports/                      Say on one screen why a job is slow
+  wakeline report -o run.html reports/   Write all that is known about it as one page
   wakeline info reports/                 Show a job's ranks, devices and events
   wakeline stats reports/                Sum up its time by kernel, call and range
   wakeline analyze reports/              Rank what it loses time on
@@ -30,6 +31,7 @@ enum Command {
     Verdict(verdict::Args),
     Efficiency(efficiency::Args),
     Stragglers(stragglers::Args),
+    Report(report::Args),
     Convert(convert::Args),
     Info(info::Args),
     Stats(stats::Args),
@@ -87,6 +89,7 @@ pub fn run() -> Result<()> {
         Command::Verdict(args) => verdict::run(&args),
         Command::Efficiency(args) => efficiency::run(&args),
         Command::Stragglers(args) => stragglers::run(&args),
+        Command::Report(args) => report::run(&args),
         Command::Convert(args) => convert::run(&args),
         Command::Info(args) => info::run(&args),
         Command::Stats(args) => stats::run(&args),

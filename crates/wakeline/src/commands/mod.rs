@@ -6,6 +6,7 @@ pub mod demo;
 pub mod efficiency;
 pub mod info;
 pub mod nsys2prv;
+pub mod report;
 pub mod stats;
 pub mod stragglers;
 mod tables;

@@ -19,7 +19,7 @@ pub struct Studying {
     comm_kernels: Vec<KernelPattern>,
     /// Judge only this stretch, in ns or with units: 1.5s/2s, /40ms
     #[arg(long, value_name = "[START]/[END]", value_parser = values::time_filter, allow_hyphen_values = true)]
-    filter_time: Option<TimeFilter>,
+    pub filter_time: Option<TimeFilter>,
     #[command(flatten)]
     pub reading: Reading,
     #[command(flatten)]
