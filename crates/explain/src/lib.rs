@@ -5,6 +5,7 @@
 
 mod capture;
 mod cover;
+pub mod diff;
 pub mod efficiency;
 pub mod matches;
 mod occupation;

@@ -20,6 +20,9 @@ pub enum Error {
     /// The command line is wrong whatever the inputs hold.
     #[error("{cause}\nhelp: {remedy}")]
     Usage { cause: String, remedy: String },
+    /// All went well, and the result is worse than the user allows.
+    #[error("{0}")]
+    Regression(String),
     #[error("{}", join(.0))]
     Several(Vec<Error>),
     /// Whoever read an output has left, as `head` does. It ends that output, not the command.

@@ -7,7 +7,7 @@ use clap::{CommandFactory, Parser};
 use wakeline_model::Result;
 
 use crate::commands::{
-    analyze, convert, demo, efficiency, info, nsys2prv, report, stats, stragglers, verdict,
+    analyze, convert, demo, diff, efficiency, info, nsys2prv, report, stats, stragglers, verdict,
 };
 use crate::console;
 
@@ -19,6 +19,7 @@ Examples:
   wakeline info reports/                 Show a job's ranks, devices and events
   wakeline stats reports/                Sum up its time by kernel, call and range
   wakeline analyze reports/              Rank what it loses time on
+  wakeline diff before/ after/           Say what changed between two runs
   wakeline convert -o run.prv reports/   Merge its reports into one Paraver trace
 
 Exit status: 0 on success, 1 for bad input, 2 for bad usage, 130 if interrupted.";
@@ -31,6 +32,7 @@ enum Command {
     Verdict(verdict::Args),
     Efficiency(efficiency::Args),
     Stragglers(stragglers::Args),
+    Diff(diff::Args),
     Report(report::Args),
     Convert(convert::Args),
     Info(info::Args),
@@ -89,6 +91,7 @@ pub fn run() -> Result<()> {
         Command::Verdict(args) => verdict::run(&args),
         Command::Efficiency(args) => efficiency::run(&args),
         Command::Stragglers(args) => stragglers::run(&args),
+        Command::Diff(args) => diff::run(&args),
         Command::Report(args) => report::run(&args),
         Command::Convert(args) => convert::run(&args),
         Command::Info(args) => info::run(&args),

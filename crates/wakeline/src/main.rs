@@ -22,6 +22,7 @@ fn main() -> ExitCode {
     console::say(&format!("error: {error}\n"));
     ExitCode::from(match error {
         Error::Usage { .. } => 2,
+        Error::Regression(_) => 3,
         Error::Interrupted => 130,
         _ => 1,
     })

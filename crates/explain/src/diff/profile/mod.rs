@@ -1,0 +1,202 @@
+//! What a comparison needs of one run. It is small, so the run's study can be dropped.
+
+mod facts;
+mod layers;
+mod phases;
+mod rank;
+mod scope;
+mod share;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Mutex;
+
+use wakeline_model::{Error, Result};
+
+use super::durations::Durations;
+use super::ledger::{self, Key, Ledger, Path};
+use crate::robust::median;
+use crate::steps::Anchor;
+use crate::{Shelf, Study};
+use rank::RankProfile;
+pub use scope::Subject;
+
+#[derive(Clone, Debug)]
+pub struct Profile {
+    pub(super) name: String,
+    pub(super) subject: Subject,
+    pub(super) workers: Vec<Worker>,
+    pub(super) whole: Account,
+    pub(super) steps: Option<Stepping>,
+    pub(super) durations: BTreeMap<Key, Durations>,
+    /// By label, the values that its ranks have.
+    pub(super) facts: BTreeMap<&'static str, BTreeSet<String>>,
+}
+
+/// The time of the average worker, split in two ways.
+#[derive(Clone, Debug)]
+pub struct Account {
+    pub parts: Ledger<Key>,
+    pub phases: Ledger<Path>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Stepping {
+    /// `nvtx`, `repetition`, or `range` for the instances of the subject.
+    pub source: &'static str,
+    pub name: String,
+    /// How often a repeated name occurs in one step.
+    pub every: usize,
+    pub warm_up: usize,
+    pub partial: usize,
+    /// The steps after the warm-up, averaged over the workers that have the usual number.
+    pub steps_ns: Vec<i64>,
+    /// Of the average step.
+    pub account: Account,
+}
+
+/// What a worker is watched for, step by step.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Gauge {
+    Busy,
+    /// All but communication.
+    Own,
+    Transfer,
+}
+
+/// A rank's use of one GPU, or a rank without any.
+#[derive(Clone, Debug)]
+pub struct Worker {
+    pub rank: u32,
+    /// Its place among its rank's.
+    pub seat: usize,
+    pub host: Option<String>,
+    pub device: Option<u32>,
+    pub gpu_uuid: Option<String>,
+    pub whole: Vec<(Key, i128)>,
+    pub per_step: Vec<(Key, i128)>,
+    /// By [`Gauge`]: the means of batches of steps.
+    pub series: [Vec<f64>; 3],
+    steps_ns: Vec<i64>,
+    warm_up: usize,
+    partial: usize,
+}
+
+/// Over `count` workers, or steps of workers.
+#[derive(Default)]
+struct Sums {
+    count: u64,
+    parts: Ledger<Key>,
+    phases: Ledger<Path>,
+}
+
+impl Sums {
+    fn add(&mut self, other: &Self) {
+        self.count += other.count;
+        ledger::add(&mut self.parts, other.parts.clone());
+        ledger::add(&mut self.phases, other.phases.clone());
+    }
+
+    fn mean(self) -> Account {
+        let Self { count, parts, phases } = self;
+        Account { parts: ledger::divide(parts, count), phases: ledger::divide(phases, count) }
+    }
+}
+
+impl Account {
+    pub fn ns(&self) -> i64 {
+        self.parts.values().sum::<i128>() as i64
+    }
+}
+
+impl Profile {
+    /// `iteration` is the text of the range that the user says is one. Launch shapes are compared
+    /// if the study has them.
+    pub fn of(
+        study: &Study,
+        name: &str,
+        subject: &Subject,
+        iteration: Option<&str>,
+    ) -> Result<Self> {
+        let (capture, ranks) = (&study.capture, subject.ranks(&study.capture)?);
+        let anchor = if subject.range.is_some() { None } else { Anchor::find(capture, iteration)? };
+        // Summed as they come, since the histograms of a thousand ranks would be large.
+        let total = Mutex::new(RankProfile::default());
+        capture.context.progress.begin("ranks", ranks.len() as u64);
+        let workers = capture.context.map(ranks.clone(), |rank| {
+            let events = capture.load(rank, Shelf::ALL)?;
+            let mut own = RankProfile::of(study, subject, anchor.as_ref(), rank, &events);
+            let mut total = total.lock().expect("no thread panics");
+            total.whole.add(&own.whole);
+            total.in_steps.add(&own.in_steps);
+            for (key, more) in own.durations {
+                total.durations.entry(key).or_default().merge(&more);
+            }
+            // One copy of each name then serves all workers.
+            for (key, _) in
+                own.workers.iter_mut().flat_map(|one| one.whole.iter_mut().chain(&mut one.per_step))
+            {
+                total
+                    .whole
+                    .parts
+                    .get_key_value(key)
+                    .into_iter()
+                    .for_each(|(known, _)| *key = known.clone());
+            }
+            capture.context.progress.advance(1);
+            Ok(own.workers)
+        })?;
+        let mut workers: Vec<_> = workers.into_iter().flatten().collect();
+        if workers.is_empty() {
+            let first = ranks.iter().find(|&&rank| capture.activity[rank].is_some());
+            return Err(match (&subject.range, first) {
+                (Some(range), Some(&rank)) => scope::missing(capture, rank, range)?,
+                _ => Error::request(
+                    format!("{name:?} has no event in the ranks and the time to compare"),
+                    "`wakeline info` shows what each rank holds",
+                ),
+            });
+        }
+        let RankProfile { whole, in_steps, durations, .. } =
+            total.into_inner().expect("no thread panics");
+        let marks = match (&anchor, &subject.range) {
+            (Some(one @ Anchor::Repeat { every, .. }), _) => {
+                (one.source(), one.label(capture), *every)
+            }
+            (Some(one), _) => (one.source(), one.label(capture), 1),
+            (None, range) => ("range", range.as_deref().unwrap_or_default(), 1),
+        };
+        let steps = Stepping::of(marks, &workers, in_steps.mean());
+        workers.iter_mut().for_each(|worker| worker.steps_ns = Vec::new());
+        let facts = facts::of(capture, &ranks);
+        let (name, subject) = (name.into(), subject.clone());
+        Ok(Self { name, subject, workers, whole: whole.mean(), steps, durations, facts })
+    }
+}
+
+impl Stepping {
+    fn of(
+        (source, name, every): (&'static str, &str, usize),
+        workers: &[Worker],
+        account: Account,
+    ) -> Option<Self> {
+        let stepping = || workers.iter().filter(|worker| !worker.steps_ns.is_empty());
+        let count =
+            median(stepping().map(|worker| (worker.steps_ns.len() + worker.warm_up) as i64))?;
+        let usual = || stepping().filter(|one| one.steps_ns.len() + one.warm_up == count as usize);
+        let warm_up = usual().map(|worker| worker.warm_up).max()?;
+        let mut sums = vec![0; count as usize - warm_up];
+        for worker in usual() {
+            let own = &worker.steps_ns[warm_up - worker.warm_up..];
+            sums.iter_mut().zip(own).for_each(|(sum, &ns)| *sum += i128::from(ns));
+        }
+        let among = usual().count() as i128;
+        let steps_ns = sums.into_iter().map(|sum| (sum / among) as i64).collect();
+        let partial = usual().map(|worker| worker.partial).max()?;
+        Some(Self { source, name: name.into(), every, warm_up, partial, steps_ns, account })
+    }
+
+    /// Whole ones, with the warm-up.
+    pub fn count(&self) -> usize {
+        self.warm_up + self.steps_ns.len()
+    }
+}

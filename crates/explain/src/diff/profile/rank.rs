@@ -1,0 +1,165 @@
+//! One rank's share of a profile.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+use wakeline_model::NameId;
+use wakeline_model::text::without_version;
+
+use super::layers::{Layers, driving_threads, outer_calls};
+use super::phases::Phases;
+use super::scope::{Scope, Subject, instances};
+use super::{Sums, Worker};
+use crate::diff::Kind;
+use crate::diff::durations::Durations;
+use crate::diff::ledger::{self, Key};
+use crate::diff::noise::batches;
+use crate::robust::{median, spread};
+use crate::steps::{Anchor, Steps};
+use crate::{Call, Class, Cover, Events, Range, Span, Study};
+
+#[derive(Default)]
+pub struct RankProfile {
+    pub workers: Vec<Worker>,
+    pub whole: Sums,
+    pub in_steps: Sums,
+    pub durations: BTreeMap<Key, Durations>,
+}
+
+impl RankProfile {
+    pub fn of(
+        study: &Study,
+        subject: &Subject,
+        anchor: Option<&Anchor>,
+        rank: usize,
+        events: &Events,
+    ) -> Self {
+        let (capture, mut all) = (&study.capture, Self::default());
+        let Some(activity) = capture.activity[rank] else { return all };
+        let mut window = study.window.of_rank(&study.matches, rank);
+        if subject.rank.is_some() && subject.range.is_none() {
+            window = Span::new(window.start, window.end.min(activity.end));
+        }
+        let ranges = subject.range.as_ref().map(|name| instances(capture, events, name, window));
+        let mut steps = anchor.map_or_else(Steps::default, |one| one.cut(capture, rank, events));
+        steps.whole.retain(|&step| window.hull(step) == window && step.ns() > 0);
+        let warm_up = warm_up(&steps.whole);
+
+        let threads = driving_threads(events);
+        let calls = outer_calls(events, &threads);
+        let is_driven = events.ranges.iter().any(|range| threads.contains(&range.thread));
+        let counts = |range: &&Range| {
+            (!is_driven || threads.contains(&range.thread))
+                && ranges.as_ref().is_none_or(|outer| is_inside(range.span, outer))
+        };
+        let phases = Phases::of(capture, &events.ranges.iter().filter(counts).collect::<Vec<_>>());
+        let paths = phases.paths(capture);
+
+        let devices = events.devices();
+        // Beside GPUs, a process that has none is a launcher or a loader unless it calls MPI.
+        let works_alone = devices.is_empty()
+            && (capture.devices.is_empty() || subject.rank.is_some() || !events.mpi.is_empty());
+        for device in devices.into_iter().map(Some).chain(works_alone.then_some(None)) {
+            let scope = match &ranges {
+                Some(ranges) => Scope::of_range(events, device, ranges, window),
+                None => Scope::of_window(window, &steps.whole[warm_up..]),
+            };
+            if scope.time.ns() == 0 {
+                continue;
+            }
+            let layers = Layers::of(study, (rank, device), events, &calls, &scope);
+            let spend = |sums: &mut Sums, time: &Cover, count: usize| {
+                let spent = layers.spend(time, &phases);
+                let named = |(id, ns): (_, i64)| (key(study, id), ns.into());
+                let parts = ledger::sum(spent.parts.into_iter().map(named));
+                let by_path = paths.iter().cloned().zip(spent.phases.into_iter().map(i128::from));
+                sums.add(&Sums {
+                    count: count as u64,
+                    parts: parts.clone(),
+                    phases: ledger::sum(by_path),
+                });
+                parts
+            };
+            let whole = spend(&mut all.whole, &scope.time, 1);
+            let in_steps = spend(&mut all.in_steps, &scope.in_steps(), scope.steps.len());
+            let device = device.map(|index| &capture.devices[index as usize]);
+            all.workers.push(Worker {
+                rank: capture.number(rank),
+                seat: all.workers.len(),
+                host: capture.run.job.hosts[capture.host(rank)].name.clone(),
+                device: device.map(|device| device.number),
+                gpu_uuid: device.and_then(|device| device.gpu.uuid.clone()),
+                whole: whole.into_iter().collect(),
+                per_step: ledger::divide(in_steps, scope.steps.len() as u64).into_iter().collect(),
+                steps_ns: scope.steps.iter().map(|&step| scope.time.within(step)).collect(),
+                warm_up,
+                partial: steps.partial,
+                series: layers.gauge(&scope.time, &scope.steps).map(|values| batches(&values)),
+            });
+        }
+        if !all.workers.is_empty() {
+            let host = ranges.unwrap_or_else(|| vec![window]).into_iter().collect();
+            let is_in = |work: &crate::Work| match subject.range {
+                Some(_) => Cover::contains(&host, work.launched),
+                None => Cover::contains(&host, work.span.start),
+            };
+            all.add_durations(study, events, &calls, &host, is_in);
+        }
+        all
+    }
+
+    /// Of all that begins in the scope and ends, whether or not something else hides it.
+    fn add_durations(
+        &mut self,
+        study: &Study,
+        events: &Events,
+        calls: &[&Call],
+        host: &Cover,
+        is_in: impl Fn(&crate::Work) -> bool,
+    ) {
+        let mut by_id = FxHashMap::<_, Durations>::default();
+        let mut add = |id, span: Span, shape| by_id.entry(id).or_default().add(span.ns(), shape);
+        for work in events.work.iter().filter(|work| !work.is_unfinished && is_in(work)) {
+            let kind = match work.class {
+                Class::Compute => Kind::Kernel,
+                Class::Copy => Kind::Copy,
+                Class::Communication => Kind::Communication,
+            };
+            add((kind, work.name), work.span, events.shape(work));
+        }
+        for call in calls.iter().filter(|call| host.contains(call.span.start)) {
+            add((Kind::Call, call.name), call.span, None);
+        }
+        // A call has a row for each of its requests.
+        let rows = events.mpi.chunk_by(|a, b| (a.span(), a.event.name) == (b.span(), b.event.name));
+        for row in rows.map(|same| same[0]).filter(|row| host.contains(row.event.start)) {
+            if !row.is_unfinished {
+                add((Kind::Communication, row.event.name), row.span(), None);
+            }
+        }
+        for (id, more) in by_id {
+            self.durations.entry(key(study, id)).or_default().merge(&more);
+        }
+    }
+}
+
+fn key(study: &Study, (kind, name): (Kind, NameId)) -> Key {
+    let text = study.capture.text(name);
+    (kind, Arc::from(if kind == Kind::Call { without_version(text) } else { text }))
+}
+
+/// Whether it is a proper part of one of `outer`, which are in order.
+fn is_inside(span: Span, outer: &[Span]) -> bool {
+    let around = outer.get(outer.partition_point(|one| one.end < span.end));
+    around.is_some_and(|&one| one.start <= span.start && one != span)
+}
+
+/// How many steps at the start, of a third at most, take far longer than the later ones.
+fn warm_up(steps: &[Span]) -> usize {
+    let (early, later) = steps.split_at(steps.len() / 3);
+    let later: Vec<_> = later.iter().map(|step| step.ns()).collect();
+    let usual = median(later.iter().copied()).unwrap_or(0);
+    let slow = usual.saturating_add((usual / 10).max((spread(&later) * 5.0) as i64));
+    early.iter().take_while(|step| step.ns() > slow).count()
+}
