@@ -14,6 +14,8 @@ pub struct RankTime {
     /// What the scope is on its own clock.
     pub scope: Cover,
     pub outside_mpi: i64,
+    /// When it exits, which only states show.
+    pub end: i64,
     /// By thread.
     pub useful: Vec<i64>,
     pub has_mpi: bool,
@@ -126,6 +128,9 @@ fn threads(study: &Study, index: usize, events: &Events, own: Own) -> RankTime {
     let mut time = RankTime {
         index,
         outside_mpi: scope.ns() - scope.shared_ns(in_mpi),
+        end: study.capture.activity[index]
+            .filter(|_| !events.states.is_empty())
+            .map_or(i64::MAX, |own| own.end),
         useful: Vec::new(),
         has_mpi: !mpi.is_empty(),
         offloads: !events.calls.is_empty(),

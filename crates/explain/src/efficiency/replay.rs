@@ -115,12 +115,13 @@ pub fn ideal(study: &Study, measured: &Measured) -> Result<Ideal, String> {
     let mut graph = Graph { chains: vec![Chain::default(); scopes.len()], gates: Vec::new() };
     let mut useful_max = 0;
     for rank in &measured.ranks {
-        useful_max = useful_max.max(rank.outside_mpi);
+        useful_max =
+            useful_max.max(rank.outside_mpi - rank.scope.within(Span::new(rank.end, i64::MAX)));
         for index in skeleton.actors_of(rank.index) {
             let (actor, mut from) = (&skeleton.actors[index], i64::MIN);
             if let Seat::Thread(_) = actor.seat {
                 let calls =
-                    actor.ops.iter().map(|op| op.span).chain([Span::new(i64::MAX, i64::MAX)]);
+                    actor.ops.iter().map(|op| op.span).chain([Span::new(rank.end, rank.end)]);
                 let burst = |call: Span| {
                     let ns = rank.scope.within(Span::new(from, call.start));
                     from = from.max(call.end);

@@ -17,7 +17,7 @@ use crate::{Capture, Span};
 pub struct HostClock {
     pub host: String,
     pub method: &'static str,
-    /// What is added to its times, at the middle of the run.
+    /// What is added to its wall clock, at the middle of the run.
     pub offset_ns: Option<i64>,
     pub drift_ppm: Option<f64>,
     pub pieces: usize,
@@ -211,6 +211,12 @@ impl Clocks {
     /// Against the clock of the first rank.
     pub fn describe(&self, capture: &Capture) -> Vec<HostClock> {
         let middle = capture.extent.start + capture.extent.ns() / 2;
+        // Reports may have been moved before, by the end of `MPI_Init`.
+        let moved = |rank: usize| {
+            let (job, source) = (&capture.run.job, capture.run.job.ranks[rank].source);
+            job.clocks[source].offset_ns.checked_sub(job.sources[source].start_utc_ns?)
+        };
+        let earlier = |rank| moved(rank)?.checked_sub(moved(0)?);
         let describe = |(index, Clock { rank, root, fit }): (usize, &Clock)| {
             let known = (*root == 0).then_some(fit);
             HostClock {
@@ -218,11 +224,12 @@ impl Clocks {
                 method: match known.map(|fit| fit.method) {
                     _ if index == 0 => "reference",
                     None => "unknown",
+                    Some(Method::Kept) if earlier(*rank).unwrap_or(0) != 0 => "mpi_init",
                     Some(Method::Kept) => "kept",
                     Some(Method::Ends) => "collective_ends",
                     Some(Method::Bounds) => "bounds",
                 },
-                offset_ns: known.map(|fit| fit.correction.at(middle)),
+                offset_ns: known.map(|fit| fit.correction.at(middle) + earlier(*rank).unwrap_or(0)),
                 drift_ppm: known.map(|fit| fit.correction.drift_ppm(middle)),
                 pieces: fit.correction.pieces(),
                 error_ns: known.and_then(|fit| fit.error_ns),

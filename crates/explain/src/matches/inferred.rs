@@ -8,7 +8,7 @@ use super::groups::{Member, assemble, spans};
 use super::pair::{self, Pairing};
 use super::{Group, Matches};
 use crate::robust::median;
-use crate::skeleton::{Identity, OpId, Role};
+use crate::skeleton::{OpId, Role};
 use crate::{Capture, Span};
 
 /// How far around the clocks' shift a group looks for the rest of itself on unconnected hosts.
@@ -42,11 +42,11 @@ struct Streams<'a> {
     needed: i64,
 }
 
-/// Whether it found any group.
-pub fn add(matches: &mut Matches, capture: &Capture) -> Result<bool> {
+/// `sequences` are indexes into the skeleton's. Tells whether it found any group.
+pub fn add(matches: &mut Matches, capture: &Capture, sequences: &[usize]) -> Result<bool> {
     let mut by_name = BTreeMap::<_, Vec<_>>::new();
-    for sequence in &matches.skeleton.sequences {
-        if sequence.identity == Identity::Stream && sequence.ops.len() >= pair::LEAST_COMMON {
+    for sequence in sequences.iter().map(|&index| &matches.skeleton.sequences[index]) {
+        if sequence.ops.len() >= pair::LEAST_COMMON {
             let name = matches.skeleton.op(sequence.ops[0]).name;
             by_name.entry(capture.text(name)).or_default().push(&sequence.ops[..]);
         }

@@ -1,7 +1,7 @@
 //! Which operations of different ranks belong together, and what that says about clocks and waiting.
 //!
-//! 1. `groups` finds the sequences that share a communicator, and lines them up.
-//! 2. `messages` pairs sends with receives.
+//! 1. `messages` pairs sends with receives, and `groups` lines up recorded communicators.
+//! 2. `inferred` and `pipeline` find the partners of kernels that have none recorded.
 //! 3. `clocks` corrects each host's clock by those matches.
 //! 4. Matches that are impossible on the corrected clocks are undone, and `leftovers` matches by
 //!    time what is still single.
@@ -13,12 +13,13 @@ mod inferred;
 mod leftovers;
 mod messages;
 mod pair;
+mod pipeline;
 mod waits;
 
 use serde::Serialize;
 use wakeline_model::Result;
 
-use crate::skeleton::{Matched, OpId, Role, Skeleton};
+use crate::skeleton::{Identity, Matched, OpId, Role, Sequence, Skeleton};
 use crate::{Capture, Span};
 pub use clocks::{Clocks, HostClock};
 pub(crate) use pair::shift_by_clock;
@@ -100,10 +101,26 @@ impl Matches {
         // MPI's matches need no clock, and then give one to the kernels'.
         groups::add_recorded(&mut all, capture);
         all.clocks = Clocks::fit(capture, &all);
-        if inferred::add(&mut all, capture)? {
+        let role = |sequence: &Sequence| all.skeleton.op(sequence.ops[0]).role;
+        let streams = all
+            .skeleton
+            .sequences
+            .iter()
+            .enumerate()
+            .filter(|(_, s)| s.identity == Identity::Stream);
+        let (exchanges, others): (Vec<_>, Vec<_>) =
+            streams.partition(|(_, s)| role(s) == Role::SendReceive);
+        let [mut exchanges, others] =
+            [exchanges, others].map(|all| all.iter().map(|&(at, _)| at).collect::<Vec<_>>());
+        if inferred::add(&mut all, capture, &others)? {
             all.clocks = Clocks::fit(capture, &all);
         }
-        let undone = all.undo_impossible();
+        let (known, mut undone) =
+            (all.groups.len(), pipeline::add(&mut all, capture, &mut exchanges)?);
+        if inferred::add(&mut all, capture, &exchanges)? || all.groups.len() > known {
+            all.clocks = Clocks::fit(capture, &all);
+        }
+        undone.extend(all.undo_impossible());
         leftovers::add(&mut all, undone);
         waits::split(&mut all);
         Ok(all)

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
 
-use super::{Actor, Identity, Op, OpId, Role, Seat, Sequence, Skeleton};
-use crate::{Capture, Class, Events, Work};
+use super::{Actor, Identity, Op, OpId, Pending, Role, Seat, Sequence, Skeleton};
+use crate::{Capture, Class, Events, Range, Work};
 
 pub fn add(part: &mut Skeleton, capture: &Capture, rank: usize, events: &Events) {
     let talks = |work: &&Work| work.class == Class::Communication;
@@ -69,8 +69,8 @@ fn payloads<'a>(
     found
 }
 
-/// A kernel that never ends is never recorded, so only the host's range tells of it.
-fn pending(capture: &Capture, events: &Events) -> Vec<(crate::Span, wakeline_model::NameId)> {
+/// A kernel that never ends is never recorded, so only the host's range or launch tells of it.
+fn pending(capture: &Capture, events: &Events) -> Option<Pending> {
     const CALLS: [&str; 9] = [
         "ncclAllReduce",
         "ncclAllGather",
@@ -82,9 +82,37 @@ fn pending(capture: &Capture, events: &Events) -> Vec<(crate::Span, wakeline_mod
         "ncclSend",
         "ncclRecv",
     ];
+    /// Streams overtake each other, so later launches than the stuck one may have run.
+    const OVERTAKEN: usize = 16;
     let kernels = events.work.iter().filter(|work| work.class == Class::Communication);
-    let last = kernels.map(|work| work.launched).max().unwrap_or(i64::MIN);
-    let later = &events.ranges[events.ranges.partition_point(|range| range.span.start <= last)..];
-    let asked = later.iter().filter(|range| CALLS.contains(&capture.text(range.name)));
-    asked.map(|range| (range.span, range.name)).collect()
+    let mut launches: Vec<_> = kernels.map(|work| work.launched).collect();
+    launches.sort_unstable();
+    let (recent, last) = (*launches.iter().rev().take(OVERTAKEN).next_back()?, *launches.last()?);
+    let (mut lost, mut outer_end) = (None, i64::MIN);
+    for call in &events.calls[events.calls.partition_point(|call| call.span.start < recent)..] {
+        let name = capture.text(call.name);
+        // What is launched into a graph does not run then.
+        if name.contains("EndCapture") {
+            lost = None;
+        } else if name.contains("LaunchKernel") && !call.launches && call.span.start >= outer_end {
+            lost = lost.or(Some(call.span.start));
+        }
+        // A driver call inside a runtime call has no kernel of its own.
+        outer_end = if call.launches { call.span.end } else { outer_end };
+    }
+    let is_call = |range: &&Range| CALLS.contains(&capture.text(range.name));
+    let asked = |from: i64| {
+        events.ranges.iter().filter(move |range| range.span.start > from).filter(is_call)
+    };
+    let before =
+        lost.and_then(|time| asked(recent).take_while(|range| range.span.start <= time).last());
+    let range = before.or_else(|| asked(last).next());
+    Some(Pending {
+        since: range.map(|range| range.span.start).or(lost)?,
+        name: range.map(|range| range.name),
+        has_open_ranges: events
+            .ranges
+            .iter()
+            .any(|range| range.is_unfinished && range.span.start > launches[0]),
+    })
 }

@@ -90,8 +90,17 @@ pub struct Actor {
     pub seat: Seat,
     /// In order of start.
     pub ops: Vec<Op>,
-    /// Collectives that the host asked for at the end, and that never reached the GPU's records.
-    pub pending: Vec<(Span, NameId)>,
+    pub pending: Option<Pending>,
+}
+
+/// The first work that the host asked of a GPU at the end, and that never reached its records.
+#[derive(Clone, Copy, Debug)]
+pub struct Pending {
+    pub since: i64,
+    /// Of the NCCL call, if it has a range.
+    pub name: Option<NameId>,
+    /// Whether the host was left inside a range that it began while at work.
+    pub has_open_ranges: bool,
 }
 
 /// What is known about who shares a sequence of collectives.

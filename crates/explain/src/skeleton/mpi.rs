@@ -36,7 +36,7 @@ pub fn add(
         rank,
         seat: Seat::Thread(thread),
         ops: Vec::new(),
-        pending: Vec::new(),
+        pending: None,
     };
     part.actors.extend(threads.iter().map(actor));
     let mut open: Vec<_> = threads.iter().map(|_| Open::default()).collect();

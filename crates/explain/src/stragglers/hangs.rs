@@ -4,14 +4,13 @@ use std::collections::BTreeSet;
 
 use serde::Serialize;
 
+use crate::Study;
 use crate::matches::Group;
-use crate::robust::median;
-use crate::skeleton::{Op, OpId};
-use crate::{Span, Study};
+use crate::skeleton::Actor;
 
 /// A capture that merely ends leaves ranks in a collective too, but not for this many times the
-/// usual time from one to the next.
-const STUCK: i64 = 20;
+/// longest time from one to the next.
+const STUCK: i64 = 3;
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Hang {
@@ -20,16 +19,29 @@ pub struct Hang {
     pub completed: usize,
     pub entered: Vec<u32>,
     pub missing: Vec<u32>,
-    /// Those of the missing that wait in another collective.
+    /// Those of the missing that wait for something else.
     pub blocked: Vec<u32>,
     pub since_ns: i64,
+    /// Whether the capture went on for long enough to rule out that it merely ended there.
+    pub is_certain: bool,
 }
 
 /// Those whose missing ranks wait for nobody else come first.
 pub fn find(study: &Study) -> Vec<Hang> {
     let mut hangs: Vec<_> =
         study.matches.groups.iter().filter_map(|group| of_group(study, group)).collect();
-    let waiting: BTreeSet<_> = hangs.iter().flat_map(|hang| hang.entered.iter().copied()).collect();
+    let waits = |actor: &&Actor| {
+        actor.pending.is_some() || actor.ops.last().is_some_and(|op| op.is_unfinished)
+    };
+    let others = study
+        .matches
+        .skeleton
+        .actors
+        .iter()
+        .filter(waits)
+        .map(|actor| study.capture.number(actor.rank));
+    let waiting: BTreeSet<_> =
+        hangs.iter().flat_map(|hang| hang.entered.iter().copied()).chain(others).collect();
     for hang in &mut hangs {
         hang.blocked = hang.missing.iter().copied().filter(|rank| waiting.contains(rank)).collect();
     }
@@ -38,54 +50,72 @@ pub fn find(study: &Study) -> Vec<Hang> {
     });
     // Which of its groups a call without a kernel was for is unknown, so one mention is enough.
     let mut named = BTreeSet::new();
-    hangs.retain(|hang| named.insert((hang.operation.clone(), hang.missing.clone())));
+    hangs.retain(|hang| named.insert(hang.missing.clone()));
     hangs
+}
+
+/// When a rank's capture ended, as far as is known.
+fn capture_end(study: &Study, rank: usize) -> i64 {
+    let (job, extent) = (&study.capture.run.job, study.capture.extent);
+    let source = job.ranks[rank].source;
+    // A window that was cut out of a longer capture still states the length of the whole.
+    let stated = job.sources[source].duration_ns.filter(|_| extent.start <= extent.ns());
+    stated.map_or(extent.end, |ns| extent.end.max(ns + job.clocks[source].offset_ns))
 }
 
 fn of_group(study: &Study, group: &Group) -> Option<Hang> {
     let Study { capture, matches, .. } = study;
     let skeleton = &matches.skeleton;
-    let starts: Vec<_> =
-        group.collectives.iter().map(|members| skeleton.op(members[0]).span.start).collect();
-    let usual = median(starts.windows(2).map(|pair| pair[1] - pair[0]));
-    // `None` where the capture does not say how long it went on.
-    let has_lasted = |rank: usize, since: i64| {
-        let source = capture.run.job.ranks[rank].source;
-        let stated = capture.run.job.sources[source]
-            .duration_ns
-            .map(|ns| ns + capture.run.job.clocks[source].offset_ns);
-        let is_long = |end: i64| end - since > STUCK * usual.unwrap_or(0);
-        if is_long(capture.extent.end) { Some(true) } else { stated.map(is_long) }
-    };
-    let is_stuck = |id: OpId| {
-        let (rank, op): (_, &Op) =
-            (skeleton.rank(id), skeleton.op(skeleton.completer(id).unwrap_or(id)));
-        let own = capture.activity[rank].unwrap_or_default();
-        let was_closed = usual.is_some_and(|usual| op.span.ns() > STUCK * usual)
-            && own.end - op.span.end <= own.ns() / 100;
-        was_closed || (op.is_unfinished && has_lasted(rank, op.span.start) != Some(false))
-    };
-    let (mut entered, mut missing, mut first) = (Vec::new(), Vec::new(), None::<(Span, _)>);
+    let spans: Vec<_> =
+        group.collectives.iter().map(|members| skeleton.op(members[0]).span).collect();
+    let periods = spans.windows(2).map(|pair| pair[1].end - pair[0].end).skip(spans.len() / 3);
+    let patience = periods.chain(spans.last().map(|span| span.ns())).max().unwrap_or(0) * STUCK;
+    let (mut entered, mut missing, mut stuck) = (Vec::new(), Vec::new(), Vec::new());
     for &actor in &group.actors {
         let own = &skeleton.actors[actor as usize];
-        let call = match group.tail.iter().find(|id| id.actor == actor) {
-            Some(&id) => Some((skeleton.op(id).span, skeleton.op(id).name, is_stuck(id))),
-            None => own
-                .pending
-                .first()
-                .map(|&(span, name)| (span, name, has_lasted(own.rank, span.start) == Some(true))),
-        };
-        let Some((span, name, is_stuck)) = call else {
-            missing.push(capture.number(own.rank));
-            continue;
-        };
+        let activity = capture.activity[own.rank].unwrap_or_default();
+        let has_lasted = |since: i64| capture_end(study, own.rank) - since > patience;
+        let (since, name, is_open, is_certain) =
+            match (group.tail.iter().find(|id| id.actor == actor), own.pending) {
+                (Some(&id), _) => {
+                    let last = skeleton.op(skeleton.completer(id).unwrap_or(id));
+                    // Some tools close what is open when the capture ends.
+                    let was_closed = !spans.is_empty()
+                        && last.span.ns() > patience
+                        && activity.end - last.span.end <= activity.ns() / 100;
+                    let is_certain =
+                        was_closed || (last.is_unfinished && has_lasted(last.span.start));
+                    (
+                        skeleton.op(id).span.start,
+                        Some(skeleton.op(id).name),
+                        last.is_unfinished,
+                        is_certain,
+                    )
+                }
+                (None, Some(pending)) => {
+                    (pending.since, pending.name, pending.has_open_ranges, has_lasted(activity.end))
+                }
+                (None, None) => {
+                    missing.push(capture.number(own.rank));
+                    continue;
+                }
+            };
         entered.push(capture.number(own.rank));
-        let span = matches.clocks.span(own.rank, span);
-        if is_stuck && first.is_none_or(|(known, _)| span < known) {
-            first = Some((span, name));
-        }
+        stuck.extend(
+            (is_open || is_certain)
+                .then(|| (matches.clocks.time(own.rank, since), name, is_certain)),
+        );
     }
-    let (span, name) = first.filter(|_| !missing.is_empty())?;
-    let (operation, completed) = (capture.text(name).into(), group.collectives.len());
-    Some(Hang { operation, completed, entered, missing, blocked: Vec::new(), since_ns: span.start })
+    let &(since_ns, name, _) =
+        stuck.iter().min_by_key(|&&(since, ..)| since).filter(|_| !missing.is_empty())?;
+    let name = name.or_else(|| Some(skeleton.op(group.collectives.last()?[0]).name))?;
+    Some(Hang {
+        operation: capture.text(name).into(),
+        completed: spans.len(),
+        entered,
+        missing,
+        blocked: Vec::new(),
+        since_ns,
+        is_certain: stuck.iter().any(|&(.., is_certain)| is_certain),
+    })
 }

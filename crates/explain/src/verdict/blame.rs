@@ -70,6 +70,15 @@ pub fn describe_hang(hang: &Hang) -> String {
     )
 }
 
+fn hung(hang: &Hang) -> String {
+    let lead = if hang.is_certain {
+        "The job hung"
+    } else {
+        "The job hung, unless its capture was merely cut short"
+    };
+    format!("{lead}: {}.", describe_hang(hang))
+}
+
 fn moving(all: &Stragglers) -> Option<Finding> {
     let stalls: Vec<_> = all.stragglers.iter().filter(|one| one.moves).collect();
     let ranks: BTreeSet<_> = stalls.iter().map(|one| one.rank).collect();
@@ -96,7 +105,7 @@ pub fn findings(all: &Stragglers) -> Vec<Finding> {
         key: "hang",
         title: "Hang".into(),
         lost_ns: None,
-        text: format!("The job hung: {}.", describe_hang(hang)),
+        text: hung(hang),
         advice: "Look at that rank's log, and at what it did last.".into(),
     };
     let straggler = |one: &Straggler| Finding {
@@ -121,8 +130,9 @@ pub fn findings(all: &Stragglers) -> Vec<Finding> {
 
 pub fn who_is_at_fault(all: &Stragglers) -> String {
     let fixed = || all.stragglers.iter().filter(|one| !one.moves);
-    match (all.hangs.first(), moving(all).filter(|_| all.pattern == "moving"), fixed().next()) {
-        (Some(hang), ..) => format!("The job hung: {}.", describe_hang(hang)),
+    let hang = all.hangs.first().filter(|hang| hang.is_certain || all.stragglers.is_empty());
+    match (hang, moving(all).filter(|_| all.pattern == "moving"), fixed().next()) {
+        (Some(hang), ..) => hung(hang),
         (_, Some(stalls), _) => stalls.text,
         (.., Some(worst)) => {
             let others = match fixed().count() - 1 {

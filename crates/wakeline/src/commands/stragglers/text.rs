@@ -14,7 +14,9 @@ const MAX_ON_PATH: usize = 4;
 
 pub fn render(all: &Stragglers) -> String {
     let mut text = paragraph(&who_is_at_fault(all), "");
-    for hang in all.hangs.iter().skip(1).take(MAX_SHOWN) {
+    let is_said = |hang| text.replace('\n', " ").contains(&*one_line(&describe_hang(hang)));
+    let others: Vec<_> = all.hangs.iter().filter(|hang| !is_said(hang)).collect();
+    for hang in others.into_iter().take(MAX_SHOWN) {
         text += &paragraph(&format!("Also, {}.", describe_hang(hang)), "  ");
     }
     for (number, one) in (1..).zip(&all.stragglers).take(MAX_SHOWN) {
