@@ -126,7 +126,7 @@ impl<'a> Streams<'a> {
     /// Those that fit about as well as the best. Ends agree better within a host than across
     /// hosts, so each kind is judged by itself.
     fn partners(&self, leader: usize) -> Vec<Partner> {
-        let limit = |best: i64| best.saturating_mul(7) / 2 + EXACT_NS;
+        let limit = |best: i64| best.saturating_mul(9) / 4 + EXACT_NS;
         let (mut found, mut best) = ([Vec::new(), Vec::new()], [i64::MAX / 8; 2]);
         for other in (0..self.all.len()).filter(|&other| self.actor(other) != self.actor(leader)) {
             let ranks = [leader, other].map(|stream| self.all[stream].rank);
@@ -139,7 +139,9 @@ impl<'a> Streams<'a> {
                 found[kind].push(partner);
             }
         }
-        let mut all = Vec::new();
+        // Ranks of one host that agree worse than ranks of two only keep step with each other.
+        let (mut all, across) = (Vec::new(), best[1]);
+        found[0].retain(|partner| partner.scatter <= across + EXACT_NS || partner.evidence >= 400);
         for (mut partners, best) in found.into_iter().zip(best) {
             partners.retain(|partner| partner.scatter <= limit(best));
             let typical = median(partners.iter().map(|partner| partner.evidence)).unwrap_or(0);
@@ -161,7 +163,7 @@ impl<'a> Streams<'a> {
             }
             capture.context.stop.check()?;
             let partners = self.partners(leader);
-            let taken = partners.first().and_then(|best| {
+            let taken = partners.iter().find_map(|best| {
                 let (cluster, shift) = places[best.stream]?;
                 (!members.contains(&(cluster, self.actor(leader))))
                     .then_some((cluster, shift - best.shift))

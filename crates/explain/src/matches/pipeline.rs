@@ -168,7 +168,8 @@ pub fn add(
         let pairs = || walk.hits.iter().map(|&(own, other)| [a.ops[own], b.ops[other]]);
         let is_rival =
             |id: &OpId| taken.get(id).is_some_and(|&known| walk.mean_scatter() <= known * 2 + 500);
-        rivals += pairs().filter(|pair| pair.iter().any(is_rival)).count();
+        let is_whole = walk.hits.len() * 10 >= a.ops.len().max(b.ops.len()) * 9;
+        rivals += pairs().filter(|pair| is_whole && pair.iter().any(is_rival)).count();
         let mut free: Vec<_> =
             pairs().filter(|pair| !pair.iter().any(|id| taken.contains_key(id))).collect();
         if free.len() * 2 > walk.hits.len() {

@@ -43,6 +43,8 @@ struct Deviations {
     levels: Vec<i64>,
     /// How much one member's vary from step to step.
     jitter: f64,
+    /// By step: how much the members differ in it, which is far more while they warm up.
+    scatter: Vec<f64>,
     /// The level that noise does not reach.
     noise: f64,
     usual: f64,
@@ -80,10 +82,14 @@ impl Deviations {
         let between =
             if class.len() > 4 { median(faster).unwrap_or(0) as f64 * 1.4826 } else { 0.0 };
         let noise = SIGNIFICANT * between.max(1.25 * jitter / (steps.len() as f64).sqrt());
+        let in_step = |at: usize| spread(&all.iter().filter_map(|row| row[at]).collect::<Vec<_>>());
+        let scatter =
+            (0..steps.len()).map(|at| if class.len() > 3 { in_step(at) } else { 0.0 }).collect();
         Self {
             all,
             levels,
             jitter,
+            scatter,
             noise,
             usual: median(usual.into_iter().flatten()).unwrap_or(0) as f64,
         }
