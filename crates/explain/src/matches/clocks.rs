@@ -202,6 +202,10 @@ impl Clocks {
         self.all[self.of_rank[rank]].root
     }
 
+    pub fn are_all_tied(&self) -> bool {
+        self.all.iter().all(|clock| clock.root == 0)
+    }
+
     /// As far as it is known.
     pub fn error_between(&self, ranks: [usize; 2]) -> i64 {
         let error = |rank: usize| self.all[self.of_rank[rank]].fit.error_ns.unwrap_or(0);

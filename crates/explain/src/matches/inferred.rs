@@ -17,6 +17,8 @@ const WIDE_REACH: isize = 256;
 const WIDE_SEARCHES: usize = 400;
 /// Ends that agree this well need no other sign.
 const EXACT_NS: i64 = 300;
+/// The scatter of ends that lie within 30 µs of each other.
+const CLOSE_NS: i64 = 15_000;
 
 struct Stream<'a> {
     ops: &'a [OpId],
@@ -120,7 +122,9 @@ impl<'a> Streams<'a> {
         let tolerance = pairing.tolerance();
         let agrees = !is_local || (pairing.distance().abs() <= tolerance && pairing.overlaps());
         let partner = Partner { stream: b, shift: pairing.shift, scatter, evidence, is_ambiguous };
-        (agrees && (scatter <= tolerance / 2 || evidence >= 500)).then_some(partner)
+        // That a clock is off takes more to believe than that it is right.
+        let most = if pairing.distance().abs() <= tolerance { tolerance / 2 } else { CLOSE_NS };
+        (agrees && (scatter <= most || evidence >= 500)).then_some(partner)
     }
 
     /// Those that fit about as well as the best. Ends agree better within a host than across

@@ -56,11 +56,24 @@ pub fn add(matches: &mut Matches, mut undone: Vec<OpId>) {
             by_name.entry(op.name).or_default().push((matches.span(id), id));
         }
     }
+    let mut neighbours = FxHashMap::<u32, Vec<u32>>::default();
+    for group in matches.groups.iter().filter(|group| group.actors.len() == 2) {
+        if group
+            .collectives
+            .first()
+            .is_some_and(|members| skeleton.op(members[0]).role == Role::SendReceive)
+        {
+            group
+                .actors
+                .iter()
+                .for_each(|&actor| neighbours.entry(actor).or_default().extend(&group.actors));
+        }
+    }
     let mut found = Vec::new();
     for mut kernels in by_name.into_values() {
         kernels.sort_unstable_by_key(|&(span, id)| (span.end, id));
         match skeleton.op(kernels[0].1).role {
-            Role::SendReceive => pairs(&kernels, &mut found),
+            Role::SendReceive => pairs(&kernels, &neighbours, &mut found),
             _ => bunches(&kernels, &mut found),
         }
     }
@@ -108,12 +121,19 @@ fn bunches(kernels: &[Kernel], found: &mut Vec<Vec<OpId>>) {
 
 /// Each kernel takes the partner whose actor most often ends with its own, and waits for it or
 /// is waited for; actors that merely keep step have kernels of equal length.
-fn pairs(kernels: &[Kernel], found: &mut Vec<Vec<OpId>>) {
+fn pairs(kernels: &[Kernel], neighbours: &FxHashMap<u32, Vec<u32>>, found: &mut Vec<Vec<OpId>>) {
+    // A stage has two neighbours at most.
+    let may_pair = |a: u32, b: u32| {
+        let is_full = |actor: u32| neighbours.get(&actor).is_some_and(|own| own.len() >= 4);
+        a != b
+            && (neighbours.get(&a).is_some_and(|own| own.contains(&b))
+                || !(is_full(a) || is_full(b)))
+    };
     let candidates = |at: usize| {
         let around = at.saturating_sub(NEIGHBOURS)..kernels.len().min(at + NEIGHBOURS + 1);
         let (span, id) = kernels[at];
         around.filter(move |&other| {
-            kernels[other].1.actor != id.actor && are_close(span, kernels[other].0)
+            may_pair(id.actor, kernels[other].1.actor) && are_close(span, kernels[other].0)
         })
     };
     let key = |a: usize, b: usize| (kernels[a].1.actor, kernels[b].1.actor);

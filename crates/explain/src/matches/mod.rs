@@ -115,8 +115,14 @@ impl Matches {
         if inferred::add(&mut all, capture, &others)? {
             all.clocks = Clocks::fit(capture, &all);
         }
-        let (known, mut undone) =
-            (all.groups.len(), pipeline::add(&mut all, capture, &mut exchanges)?);
+        let known = all.groups.len();
+        // A first pairing finds the offsets between stages, and on those clocks a second sees more.
+        if !exchanges.is_empty() && !all.clocks.are_all_tied() {
+            pipeline::add(&mut all, capture, &mut exchanges.clone())?;
+            all.clocks = Clocks::fit(capture, &all);
+            all.groups.truncate(known);
+        }
+        let mut undone = pipeline::add(&mut all, capture, &mut exchanges)?;
         if inferred::add(&mut all, capture, &exchanges)? || all.groups.len() > known {
             all.clocks = Clocks::fit(capture, &all);
         }

@@ -161,7 +161,7 @@ pub fn add(
     found.sort_by_key(|walk| (walk.mean_scatter(), walk.streams));
 
     // By kernel: the scatter of the walk that took it.
-    let (mut taken, mut groups) = (FxHashMap::<OpId, i64>::default(), Vec::new());
+    let (mut taken, mut groups) = (FxHashMap::<OpId, i64>::default(), BTreeMap::<_, Vec<_>>::new());
     let (mut rivals, mut paired) = (0, 0);
     for walk in &found {
         let (a, b) = (&streams[walk.streams.0], &streams[walk.streams.1]);
@@ -176,15 +176,8 @@ pub fn add(
             free.retain(|pair| {
                 pair.iter().all(|&id| taken.insert(id, walk.mean_scatter()).is_none())
             });
-            free.sort_unstable();
             paired += free.len();
-            let collectives = free.iter().map(|&pair| pair.into()).collect();
-            groups.push(Group {
-                actors: vec![a.ops[0].actor, b.ops[0].actor],
-                is_inferred: true,
-                collectives,
-                tail: Vec::new(),
-            });
+            groups.entry([a.ops[0].actor, b.ops[0].actor]).or_default().extend(free);
         }
     }
     // Where a kernel fits both neighbours alike, it is an all-to-all.
@@ -197,6 +190,15 @@ pub fn add(
         sequences.retain(|&sequence| sequence != stream.sequence);
         single.extend(stream.ops.iter().filter(|id| !taken.contains_key(id)));
     }
-    matches.groups.append(&mut groups);
+    for (actors, mut pairs) in groups {
+        pairs.sort_unstable();
+        let collectives = pairs.into_iter().map(Box::from).collect();
+        matches.groups.push(Group {
+            actors: actors.into(),
+            is_inferred: true,
+            collectives,
+            tail: Vec::new(),
+        });
+    }
     Ok(single)
 }

@@ -7,6 +7,7 @@ use super::outliers::LEAST_COST;
 use super::peers::Class;
 use super::workers::Table;
 use super::{Cause, Place, Straggler};
+use crate::matches::Group;
 use crate::robust::{median, spread};
 use crate::skeleton::{OpId, Role, Seat};
 use crate::{Span, Study};
@@ -139,9 +140,18 @@ fn routes<'a>(study: &'a Study, class_of: &[usize]) -> BTreeMap<Kind<'a>, Vec<Ro
             route.when = route.when.hull(when);
         }
     };
-    for (index, group) in
-        matches.groups.iter().enumerate().filter(|(_, group)| group.actors.len() > 1)
-    {
+    // A group with only a few of its members' operations may be made of chance matches.
+    let is_regular = |group: &Group| {
+        let most =
+            group.actors.iter().map(|&actor| skeleton.actors[actor as usize].ops.len()).max();
+        let is_pairwise = group
+            .collectives
+            .first()
+            .is_some_and(|members| skeleton.op(members[0]).role == Role::SendReceive);
+        group.actors.len() > 1
+            && (!is_pairwise || group.collectives.len() * 50 >= most.unwrap_or(0))
+    };
+    for (index, group) in matches.groups.iter().enumerate().filter(|(_, group)| is_regular(group)) {
         let ranks =
             || group.actors.iter().map(|&actor| skeleton.actors[actor as usize].rank).collect();
         for members in &group.collectives {

@@ -106,7 +106,6 @@ pub fn find(study: &Study, table: &Table, classes: &[Class], steps: Range<usize>
             quantities.map(|of| Deviations::new(table, class, steps.clone(), of));
         run_ns = run_ns.max(step.usual * steps.len() as f64);
         let least = step.usual * if steps.len() < 3 { WITHOUT_REPEATS } else { LEAST_COST };
-        let typical = (0..class.len()).min_by_key(|&at| (own.levels[at] > 0, own.levels[at].abs()));
         // Without communication nobody waits in a call, and idle time shows only who is done first.
         let total = if communicates { &own } else { &busy };
         for (at, &worker) in class.iter().enumerate() {
@@ -117,20 +116,38 @@ pub fn find(study: &Study, table: &Table, classes: &[Class], steps: Range<usize>
             let costs = level(total) > least.max(level(&busy).max(level(&idle)) / 3.0);
             let is_persistent = (is_slow || is_late) && costs;
             let excess = |of: &Deviations, step: usize| of.all[at][step - steps.start].unwrap_or(0);
-            let bar = match is_persistent {
-                true => level(total) / 4.0,
-                false if steps.len() < 3 => continue,
-                false => level(total).max(0.0) + (step.usual * STALL).max(8.0 * total.jitter),
+            let stands_out = |&number: &usize| {
+                let noise = 8.0 * total.jitter.max(total.scatter[number - steps.start]);
+                let stall = level(total).max(0.0) + noise.max(step.usual * STALL);
+                let excess = excess(total, number) as f64;
+                if is_persistent {
+                    excess > level(total) / 4.0
+                } else {
+                    steps.len() >= 3 && excess > stall
+                }
             };
-            let steps: Vec<_> =
-                steps.clone().filter(|&step| excess(total, step) as f64 > bar).collect();
+            let (first, steps) =
+                (steps.start, steps.clone().filter(stands_out).collect::<Vec<_>>());
+            if steps.is_empty() {
+                continue;
+            }
             let sum = |of: &Deviations| steps.iter().map(|&step| excess(of, step)).sum::<i64>();
             // A rank that is slower all through has longer gaps too.
             let in_proportion =
                 is_slow && level(&busy) * idle.usual * 2.0 >= level(&idle) * busy.usual;
             let is_busy = !communicates || sum(&busy) >= sum(&idle) || in_proportion;
+            let oddness = |other: usize| {
+                let off = |of: &Deviations, step: usize| {
+                    of.all[other][step - first].map_or(i64::MAX >> 24, i64::abs)
+                };
+                steps
+                    .iter()
+                    .map(|&step| off(&busy, step) + off(&idle, step))
+                    .fold(0, i64::saturating_add)
+            };
             let peer =
-                class[typical.filter(|&other| other != at).unwrap_or((at + 1) % class.len())];
+                (0..class.len()).filter(|&other| other != at).min_by_key(|&other| oddness(other));
+            let peer = class[peer.expect("the class has several members")];
             let outlier = Outlier {
                 worker,
                 peer,
@@ -140,9 +157,7 @@ pub fn find(study: &Study, table: &Table, classes: &[Class], steps: Range<usize>
                 lost_ns: sum(total),
                 steps,
             };
-            if !outlier.steps.is_empty() {
-                if is_persistent { found.push(outlier) } else { stalls.push(outlier) }
-            }
+            if is_persistent { found.push(outlier) } else { stalls.push(outlier) }
         }
     }
     let lost: i64 = stalls.iter().map(|one| one.lost_ns).sum();

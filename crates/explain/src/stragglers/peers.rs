@@ -49,11 +49,14 @@ pub fn classes(table: &Table) -> Vec<Class> {
     let stages = classes.len();
     for single in alone {
         let worker = &workers[single[0]];
-        let fitting = classes[..stages]
-            .iter_mut()
-            .filter(|class| workers[class[0]].device.is_some() == worker.device.is_some());
+        let fitting = classes[..stages].iter_mut().filter(|class| {
+            // The ends of a pipeline have one neighbour, and work of their own.
+            let other = &workers[class[0]];
+            other.device.is_some() == worker.device.is_some()
+                && other.exchanges.abs_diff(worker.exchanges) * 4 <= other.exchanges
+        });
         let nearest = fitting.min_by_key(|class| distance(&workers[class[0]], worker).0);
-        match nearest.filter(|_| workers.len() > 4) {
+        match nearest {
             Some(class) => class.extend(single),
             None => classes.push(single),
         }

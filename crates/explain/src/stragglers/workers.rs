@@ -36,6 +36,8 @@ pub struct Worker {
     pub kernels: Vec<(NameId, i64)>,
     /// Whether its steps begin with its own compute, and not with waiting to receive.
     pub leads: bool,
+    /// How many kernels of its typical step send or receive.
+    pub exchanges: usize,
 }
 
 pub struct Table {
@@ -94,8 +96,8 @@ impl Worker {
             .iter()
             .filter(|actor| device.map(Seat::Device) == Some(actor.seat))
             .flat_map(|actor| &actor.ops);
-        let exchanges: Cover =
-            ops.filter(|op| op.role == Role::SendReceive).map(|op| op.span).collect();
+        let sends = ops.filter(|op| op.role == Role::SendReceive).map(|op| op.span);
+        let exchanges: Cover = sends.clone().collect();
         let in_pipeline = exchanges.without(&occupation.compute).without(&occupation.copy);
         let spent = |&span: &Span| {
             let busy = occupation.compute.within(span) + occupation.copy.within(span);
@@ -123,6 +125,7 @@ impl Worker {
             partial: steps.partial,
             kernels,
             leads,
+            exchanges: sends.filter(|span| typical.hull(*span) == typical).count(),
         }
     }
 
