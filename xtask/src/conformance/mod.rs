@@ -4,6 +4,7 @@
 //! Nothing here links to the code under test.
 
 mod converter;
+mod diff;
 mod faults;
 mod info;
 mod job;
@@ -55,6 +56,8 @@ enum Part {
     Tables,
     /// stragglers, on simulated jobs with a planted fault
     Faults,
+    /// diff, on real pairs and on repeated simulated jobs
+    Diff,
 }
 
 struct Tools {
@@ -65,7 +68,13 @@ struct Tools {
 
 /// Returns whether every check passed.
 pub fn run(options: &Options) -> Result<bool> {
-    let mut passed = options.part == Some(Part::Faults) || check_exports(options)?;
+    let mut passed =
+        matches!(options.part, Some(Part::Faults | Part::Diff)) || check_exports(options)?;
+    if options.part.map_or(options.only.is_empty(), |part| part == Part::Diff) {
+        let corpus = Corpus::open(&options.corpus.clone().unwrap_or_else(Corpus::default_folder))?;
+        passed &=
+            diff::run(&corpus, options.full, &workspace::wakeline(options.wakeline.as_deref())?)?;
+    }
     if options.part.map_or(options.only.is_empty(), |part| part == Part::Faults) {
         let wakeline = workspace::wakeline(options.wakeline.as_deref())?;
         passed &= faults::run(&options.faults, options.full, &wakeline)?;

@@ -24,11 +24,11 @@ pub use breakdown::{Breakdown, Part, Phase};
 pub use gate::{Check, Gate, Measure, Outcome};
 pub use ledger::Kind;
 pub use noise::{Basis, Change, Verdict};
-pub use profile::{Profile, Subject};
+pub use profile::{Aspect, Profile, Subject};
 pub use shifts::{Bin, Distribution, Launch, Shift};
 use sides::Sides;
 pub use summary::{signed, signed_percent};
-pub use workers::{Aspect, WorkerChange};
+pub use workers::WorkerChange;
 
 /// The usual argument of [`Diff::of`].
 pub const CONFIDENCE: f64 = 0.95;
@@ -164,9 +164,14 @@ impl Diff {
     /// The breakdown that is like for like, and `" per step"` or nothing to say which it is.
     pub fn telling(&self) -> (&Breakdown, String) {
         match &self.step {
-            Some(step) if self.step_counts_differ => (step, format!(" per {}", self.step_noun())),
+            Some(step) if self.step_counts_differ => (step, self.per_step()),
             _ => (&self.wall, String::new()),
         }
+    }
+
+    /// `" per step"` if steps are compared, else nothing: what the times of workers are.
+    pub fn per_step(&self) -> String {
+        self.step.as_ref().map_or(String::new(), |_| format!(" per {}", self.step_noun()))
     }
 
     pub fn step_noun(&self) -> &'static str {
@@ -178,7 +183,7 @@ impl Diff {
         if sides.steps().is_none() && sides.all().any(|run| run.steps.is_some()) {
             let [a, b] = [&self.a, &self.b].map(|side| match &side.steps {
                 Some(steps) if steps.counts.len() == side.runs.len() => {
-                    format!("{} of `{}`", side.step_count(), steps.name)
+                    format!("{} of `{}`", side.step_count(), summary::brief(&steps.name))
                 }
                 Some(_) => "them in some runs only".into(),
                 None => "none".into(),

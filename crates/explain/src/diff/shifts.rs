@@ -26,6 +26,9 @@ pub struct Shift {
     /// `None` if that side never has it.
     pub a: Option<Distribution>,
     pub b: Option<Distribution>,
+    /// What the change in its mean makes of one worker's time, at the lower of its two counts. For
+    /// one that a side lacks, all its time.
+    pub effect_ns: i64,
     /// Whether one instance takes longer or shorter.
     pub verdict: Verdict,
     /// Whether the commonest shape of one side never occurs on the other.
@@ -110,16 +113,16 @@ pub fn of(sides: &Sides) -> Vec<Shift> {
         let pooled = pool(key);
         let [a, b] =
             [0, 1].map(|at| (pooled[at].mean(), pooled[at].count() as f64 / workers[at] as f64));
-        let weight = match (a.0, b.0) {
-            (Some(mean_a), Some(mean_b)) => (mean_b - mean_a).abs() * a.1.min(b.1),
-            _ => a.0.unwrap_or(0.0) * a.1 + b.0.unwrap_or(0.0) * b.1,
+        let effect = match (a.0, b.0) {
+            (Some(mean_a), Some(mean_b)) => (mean_b - mean_a) * a.1.min(b.1),
+            _ => b.0.unwrap_or(0.0) * b.1 - a.0.unwrap_or(0.0) * a.1,
         };
-        (weight, key, pooled)
+        (effect, key, pooled)
     };
     let mut all: Vec<_> = keys.into_iter().map(weigh).collect();
-    all.sort_by(|x, y| y.0.total_cmp(&x.0));
+    all.sort_by(|x, y| y.0.abs().total_cmp(&x.0.abs()));
     let tests = all.len() as f64;
-    let shift = |(place, (_, key, [a, b])): (usize, (f64, &Key, [Durations; 2]))| {
+    let shift = |(place, (effect, key, [a, b])): (usize, (f64, &Key, [Durations; 2]))| {
         let lacks =
             |own, other: &Durations| Some(!other.shapes.contains_key(&commonest(own).first()?.0));
         Shift {
@@ -127,6 +130,7 @@ pub fn of(sides: &Sides) -> Vec<Shift> {
             name: key.1.to_string(),
             a: Distribution::of(&a),
             b: Distribution::of(&b),
+            effect_ns: effect.round() as i64,
             verdict: judge(sides, key, [&a, &b], tests),
             shape_changed: lacks(&a, &b).zip(lacks(&b, &a)).map(|(a, b)| a || b),
             histogram: if place < MAX_HISTOGRAMS { histogram([&a, &b]) } else { Vec::new() },

@@ -7,6 +7,8 @@ use super::{
     Aspect, Basis, Breakdown, Change, Diff, Kind, Launch, Part, Side, Verdict, WorkerChange,
 };
 
+const MAX_NAME: usize = 100;
+
 /// `+1.500 ms`.
 pub fn signed(ns: i64) -> String {
     format!("{}{}", if ns > 0 { "+" } else { "" }, duration(ns))
@@ -63,11 +65,19 @@ impl Side {
     }
 }
 
+/// A name can be a template of many kilobytes.
+pub(super) fn brief(name: &str) -> String {
+    name.char_indices().nth(MAX_NAME).map_or(name.into(), |(at, _)| format!("{}…", &name[..at]))
+}
+
 fn compared(change: &Change) -> String {
     let (a, b) = (duration(change.a_ns), duration(change.b_ns));
     let way = if change.change_ns > 0 { "more" } else { "less" };
     match (change.change_ns, change.change) {
         (0, _) => format!("the same time as A, {a}"),
+        (ns, Some(share)) if share.abs() < 0.0005 => {
+            format!("{} {way} time than A, of {a}", duration(ns.abs()))
+        }
         (_, Some(share)) => format!("{} {way} time than A, {b} against {a}", percent(share.abs())),
         (_, None) => format!("{b}, and A none"),
     }
@@ -86,7 +96,7 @@ fn judged(change: &Change, confidence: f64) -> String {
         if change.verdict == Verdict::Real { "The change is real" } else { "That may be noise" };
     let confidence = (confidence * 1e6).round() / 1e4;
     format!(
-        "{what}: going by {among}, noise stays within {} ({confidence}% confidence).",
+        "{what}: going by {among}, up to {} counts as noise ({confidence}% confidence).",
         duration(margin)
     )
 }
@@ -120,7 +130,7 @@ pub(super) fn of(diff: &Diff) -> Vec<String> {
         ));
     }
     all.extend(cause(diff, view, &per));
-    all.extend(culprit(diff));
+    all.extend(culprit(diff).or_else(|| waiter(diff)));
     all
 }
 
@@ -137,7 +147,12 @@ fn cause(diff: &Diff, view: &Breakdown, per: &str) -> Option<String> {
         return None;
     }
     let tell = |part: &Part| {
-        format!("{} ({}{per}{})", part.label(), signed(part.change_ns), reshaped(diff, part))
+        format!(
+            "{} ({}{per}{})",
+            brief(&part.label()),
+            signed(part.change_ns),
+            reshaped(diff, part)
+        )
     };
     let main = view.parts.iter().find(|part| part.change_ns.signum() == total.signum());
     let main = main.filter(|part| total != 0 && part.change_ns != 0).unwrap_or(largest);
@@ -170,11 +185,11 @@ fn culprit(diff: &Diff) -> Option<String> {
         Aspect::Busy => "its busy time",
         Aspect::Own => "its time outside communication",
         Aspect::Transfer => "its transfer time",
+        Aspect::Waiting => "its waiting",
     };
-    let per =
-        if diff.step.is_some() { format!(" per {}", diff.step_noun()) } else { String::new() };
+    let per = diff.per_step();
     let most = worker.most.as_ref().filter(|part| part.kind != Kind::Compute);
-    let most = most.map_or(String::new(), |part| format!(", most of all {}", part.label()));
+    let most = most.map_or(String::new(), |part| format!(", most of all {}", brief(&part.label())));
     let others = match odd.count() {
         0 => String::new(),
         more => {
@@ -188,4 +203,18 @@ fn culprit(diff: &Diff) -> Option<String> {
         signed_percent(change.change),
         signed(change.change_ns),
     ))
+}
+
+/// The worker whose waiting changed the most, if that matters.
+fn waiter(diff: &Diff) -> Option<String> {
+    let total = diff.step.as_ref().unwrap_or(&diff.wall).total;
+    let worker = diff.workers.iter().rev().max_by_key(|one| one.waiting.change_ns.abs())?;
+    let Change { a_ns, b_ns, change_ns, verdict, .. } = worker.waiting;
+    let rank = worker.waits_for[usize::from(change_ns > 0)];
+    let whom = rank.map_or(String::new(), |rank| format!(", most of all for rank {rank}"));
+    let doubt = if verdict == Verdict::Noise { ", which may be noise" } else { "" };
+    (diff.workers.len() > 1 && change_ns.abs() > total.a_ns.min(total.b_ns) / 50).then(|| {
+        let (who, a, b, per) = (worker.label(), duration(a_ns), duration(b_ns), diff.per_step());
+        format!("Waiting changed most on {who}: from {a} to {b}{per}{whom}{doubt}.")
+    })
 }

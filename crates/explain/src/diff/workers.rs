@@ -4,8 +4,8 @@ use serde::Serialize;
 
 use super::ledger::{self, Key, Ledger};
 use super::noise::{Basis, FLOOR, Noise};
-use super::profile::{Gauge, Worker};
-use super::{Change, Kind, Part, Profile, Sides, Verdict};
+use super::profile::{Aspect, Worker};
+use super::{Change, Part, Profile, Sides, Verdict};
 use crate::robust::spread;
 
 /// With this many workers, their changes show how much a worker varies between runs.
@@ -29,18 +29,12 @@ pub struct WorkerChange {
     pub own: Change,
     pub transfer: Change,
     pub waiting: Change,
-    /// In what it changed unlike the others.
+    /// The rank that it waits for the longest, in the first run of A and of B.
+    pub waits_for: [Option<u32>; 2],
+    /// In what it changed unlike the others. Never `Waiting`, for which others are to blame.
     pub stands_out: Option<Aspect>,
     /// If it stands out: its part that changed most in that way.
     pub most: Option<Part>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Aspect {
-    Busy,
-    Own,
-    Transfer,
 }
 
 impl WorkerChange {
@@ -49,15 +43,8 @@ impl WorkerChange {
             Aspect::Busy => &self.busy,
             Aspect::Own => &self.own,
             Aspect::Transfer => &self.transfer,
+            Aspect::Waiting => &self.waiting,
         }
-    }
-}
-
-fn has(aspect: Aspect, kind: Kind) -> bool {
-    match aspect {
-        Aspect::Busy => kind.is_busy(),
-        Aspect::Own => !kind.is_communication(),
-        Aspect::Transfer => kind == Kind::Transfer,
     }
 }
 
@@ -81,7 +68,7 @@ struct Comparison<'a> {
 /// Those that stand out come first, the largest change at the top; the others are in order.
 pub fn of(sides: &Sides, per_step: bool, total: &Change) -> Vec<WorkerChange> {
     let count = sides.runs[0][0].workers.len();
-    let comparison = Comparison { sides, per_step, tests: (count * 3) as f64 };
+    let comparison = Comparison { sides, per_step, tests: (count * 4) as f64 };
     let mut all: Vec<_> = (0..count).map(|at| comparison.worker(at)).collect();
     let least = total.a_ns.min(total.b_ns) as f64 * MATTERS;
     for aspect in [Aspect::Busy, Aspect::Own, Aspect::Transfer] {
@@ -106,31 +93,32 @@ impl Comparison<'_> {
 
     fn worker(&self, at: usize) -> WorkerChange {
         let Worker { rank, host, device, gpu_uuid, .. } = &self.sides.runs[1][0].workers[at];
-        let gauged = |aspect, gauge| self.change(at, &|kind| has(aspect, kind), Some(gauge));
+
         WorkerChange {
             rank: *rank,
             host: host.clone(),
             device: *device,
             gpu_uuid: gpu_uuid.clone(),
-            busy: gauged(Aspect::Busy, Gauge::Busy),
-            own: gauged(Aspect::Own, Gauge::Own),
-            transfer: gauged(Aspect::Transfer, Gauge::Transfer),
-            waiting: self.change(at, &|kind| kind == Kind::Waiting, None),
+            busy: self.change(at, Aspect::Busy),
+            own: self.change(at, Aspect::Own),
+            transfer: self.change(at, Aspect::Transfer),
+            waiting: self.change(at, Aspect::Waiting),
+            waits_for: self.sides.map(|runs| runs[0].workers[at].waits_for),
             stands_out: None,
             most: None,
         }
     }
 
     /// Real if its steps say so, and repeated runs do not disagree.
-    fn change(&self, at: usize, has: &dyn Fn(Kind) -> bool, gauge: Option<Gauge>) -> Change {
+    fn change(&self, at: usize, aspect: Aspect) -> Change {
         let Self { sides, tests, .. } = *self;
         let ns = |run: &Profile| {
-            let own = self.parts(run, at).iter().filter(|((kind, _), _)| has(*kind));
+            let own = self.parts(run, at).iter().filter(|((kind, _), _)| aspect.has(*kind));
             own.map(|(_, ns)| ns).sum::<i128>() as i64
         };
         let (means, by_runs) = sides.by_runs(ns);
-        let by_steps = gauge.filter(|_| self.per_step).and_then(|gauge| {
-            let series = |run: &&Profile| run.workers[at].series[gauge as usize].clone();
+        let by_steps = self.per_step.then_some(aspect).and_then(|aspect| {
+            let series = |run: &&Profile| run.workers[at].series[aspect as usize].clone();
             let [a, b] = sides.map(|runs| runs.iter().flat_map(series).collect::<Vec<_>>());
             Noise::of_steps([&a, &b], sides.have_equal_steps())
         });
@@ -145,11 +133,7 @@ impl Comparison<'_> {
 
     fn most(&self, at: usize, aspect: Aspect) -> Option<Part> {
         let own = |run: &&Profile| -> Ledger<_> {
-            self.parts(run, at)
-                .iter()
-                .filter(|((kind, _), _)| has(aspect, *kind))
-                .cloned()
-                .collect()
+            self.parts(run, at).iter().filter(|((kind, _), _)| aspect.has(*kind)).cloned().collect()
         };
         let means =
             self.sides.map(|runs| ledger::mean(runs.iter().map(own).collect::<Vec<_>>().iter()));

@@ -8,7 +8,7 @@ use wakeline_sqlite_scan::{Buffers, Database, Error, Row};
 use super::environment::Environment;
 use super::events::MAX_TIME;
 use super::tables::EventTable;
-use super::{columns, devices, each_row, pid_of, text};
+use super::{columns, devices, each_row, facts, pid_of, text};
 
 /// The description, and the shift that the export's times include.
 pub fn describe(
@@ -55,6 +55,7 @@ pub fn describe(
     })?;
     about.rank_variables = environment.rank_variables();
     about.job_variables = environment.job_variables();
+    about.facts = facts::read(database, about.exporter_version.as_deref())?;
     (about.gpus, about.ordinals) = devices::read(database, environment.visible_devices())?;
 
     each_row(database, "PROCESSES", &["pid", "name"], |row| {

@@ -4,6 +4,7 @@ mod describe;
 mod devices;
 mod environment;
 mod events;
+mod facts;
 mod file;
 mod plain_copy;
 mod strings;

@@ -11,6 +11,7 @@ mod counters;
 mod cuda;
 mod demo;
 mod devices;
+mod diff;
 mod filter_time;
 mod filter_types;
 mod host;

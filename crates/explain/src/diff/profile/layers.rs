@@ -3,6 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use wakeline_model::{NameId, TrackId};
 
+use super::Aspect;
 use super::phases::Phases;
 use super::scope::Scope;
 use super::share::share;
@@ -135,29 +136,30 @@ impl Layers {
         spent
     }
 
-    /// The time in each of `steps`, by [`super::Gauge`].
-    pub fn gauge(&self, time: &Cover, steps: &[Span]) -> [Vec<i64>; 3] {
-        let (mut busy, mut talking, mut moving, mut free) = (vec![], vec![], vec![], time.clone());
-        for (pieces, cover) in &self.layers {
+    /// The time in each of `steps`, by [`super::Aspect`]. It serves to judge noise only, so an
+    /// instant of both waiting and transfer is not shared, and counts for each.
+    pub fn by_step(&self, time: &Cover, steps: &[Span]) -> [Vec<i64>; 4] {
+        let mut all: [_; 4] = std::array::from_fn(|_| vec![0; steps.len()]);
+        let mut add = |aspect: Aspect, cover: &Cover| {
+            let sums = all[aspect as usize].iter_mut().zip(steps);
+            sums.for_each(|(sum, &step)| *sum += cover.within(step));
+        };
+        let mut free = time.clone();
+        let layers =
+            self.layers.iter().map(|(pieces, cover)| (pieces[0].key.0, &pieces[..], cover));
+        for (kind, pieces, cover) in layers.chain([(self.rest, &[][..], time)]) {
             let next = free.without(cover);
-            let (taken, kind) = (free.without(&next), pieces[0].key.0);
-            if kind.is_busy() {
-                busy.push(taken);
-            } else if kind.is_communication() {
-                let others = pieces.iter().filter(|piece| piece.key.0 != Kind::Transfer);
-                moving.push(taken.without(&others.map(|piece| piece.span).collect()));
-                talking.push(taken);
+            let taken = std::mem::replace(&mut free, next).without(&free);
+            for aspect in [Aspect::Busy, Aspect::Own].into_iter().filter(|one| one.has(kind)) {
+                add(aspect, &taken);
             }
-            free = next;
+            for aspect in
+                [Aspect::Transfer, Aspect::Waiting].into_iter().filter(|_| kind.is_communication())
+            {
+                let own = pieces.iter().filter(|piece| aspect.has(piece.key.0));
+                add(aspect, &taken.without(&taken.without(&own.map(|piece| piece.span).collect())));
+            }
         }
-        busy.extend((self.rest == Kind::Compute).then_some(free));
-        let within =
-            |covers: &[Cover], step| covers.iter().map(|one| one.within(step)).sum::<i64>();
-        let each = |of: &dyn Fn(Span) -> i64| steps.iter().map(|&step| of(step)).collect();
-        [
-            each(&|step| within(&busy, step)),
-            each(&|step| time.within(step) - within(&talking, step)),
-            each(&|step| within(&moving, step)),
-        ]
+        all
     }
 }

@@ -13,12 +13,15 @@ use std::sync::Mutex;
 use wakeline_model::{Error, Result};
 
 use super::durations::Durations;
-use super::ledger::{self, Key, Ledger, Path};
+use super::ledger::{self, Key, Kind, Ledger, Path};
 use crate::robust::median;
 use crate::steps::Anchor;
 use crate::{Shelf, Study};
 use rank::RankProfile;
 pub use scope::Subject;
+
+/// What repeats in less of the run than this is a loop of its set-up, and not its iteration.
+const LEAST_COVERED: f64 = 0.05;
 
 #[derive(Clone, Debug)]
 pub struct Profile {
@@ -55,12 +58,14 @@ pub struct Stepping {
 }
 
 /// What a worker is watched for, step by step.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Gauge {
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Aspect {
     Busy,
     /// All but communication.
     Own,
     Transfer,
+    Waiting,
 }
 
 /// A rank's use of one GPU, or a rank without any.
@@ -74,8 +79,9 @@ pub struct Worker {
     pub gpu_uuid: Option<String>,
     pub whole: Vec<(Key, i128)>,
     pub per_step: Vec<(Key, i128)>,
-    /// By [`Gauge`]: the means of batches of steps.
-    pub series: [Vec<f64>; 3],
+    /// By [`Aspect`]: the means of batches of steps.
+    pub series: [Vec<f64>; 4],
+    pub waits_for: Option<u32>,
     steps_ns: Vec<i64>,
     warm_up: usize,
     partial: usize,
@@ -99,6 +105,17 @@ impl Sums {
     fn mean(self) -> Account {
         let Self { count, parts, phases } = self;
         Account { parts: ledger::divide(parts, count), phases: ledger::divide(phases, count) }
+    }
+}
+
+impl Aspect {
+    pub(super) fn has(self, kind: Kind) -> bool {
+        match self {
+            Aspect::Busy => kind.is_busy(),
+            Aspect::Own => !kind.is_communication(),
+            Aspect::Transfer => kind == Kind::Transfer,
+            Aspect::Waiting => kind == Kind::Waiting,
+        }
     }
 }
 
@@ -165,11 +182,15 @@ impl Profile {
             (Some(one), _) => (one.source(), one.label(capture), 1),
             (None, range) => ("range", range.as_deref().unwrap_or_default(), 1),
         };
-        let steps = Stepping::of(marks, &workers, in_steps.mean());
+        let whole = whole.mean();
+        let steps = Stepping::of(marks, &workers, in_steps.mean()).filter(|steps| {
+            let covered = steps.steps_ns.iter().sum::<i64>() as f64;
+            steps.source != "repetition" || covered >= whole.ns() as f64 * LEAST_COVERED
+        });
         workers.iter_mut().for_each(|worker| worker.steps_ns = Vec::new());
         let facts = facts::of(capture, &ranks);
         let (name, subject) = (name.into(), subject.clone());
-        Ok(Self { name, subject, workers, whole: whole.mean(), steps, durations, facts })
+        Ok(Self { name, subject, workers, whole, steps, durations, facts })
     }
 }
 

@@ -9,13 +9,13 @@ use wakeline_model::text::without_version;
 
 use super::layers::{Layers, driving_threads, outer_calls};
 use super::phases::Phases;
-use super::scope::{Scope, Subject, instances};
+use super::scope::{Scope, Subject, instances, steady};
 use super::{Sums, Worker};
 use crate::diff::Kind;
 use crate::diff::durations::Durations;
 use crate::diff::ledger::{self, Key};
 use crate::diff::noise::batches;
-use crate::robust::{median, spread};
+use crate::skeleton::Seat;
 use crate::steps::{Anchor, Steps};
 use crate::{Call, Class, Cover, Events, Range, Span, Study};
 
@@ -42,9 +42,8 @@ impl RankProfile {
             window = Span::new(window.start, window.end.min(activity.end));
         }
         let ranges = subject.range.as_ref().map(|name| instances(capture, events, name, window));
-        let mut steps = anchor.map_or_else(Steps::default, |one| one.cut(capture, rank, events));
-        steps.whole.retain(|&step| window.hull(step) == window && step.ns() > 0);
-        let warm_up = warm_up(&steps.whole);
+        let steps = anchor.map_or_else(Steps::default, |one| one.cut(capture, rank, events));
+        let (steps, warm_up) = steady(steps, window);
 
         let threads = driving_threads(events);
         let calls = outer_calls(events, &threads);
@@ -83,7 +82,7 @@ impl RankProfile {
             };
             let whole = spend(&mut all.whole, &scope.time, 1);
             let in_steps = spend(&mut all.in_steps, &scope.in_steps(), scope.steps.len());
-            let device = device.map(|index| &capture.devices[index as usize]);
+            let (seat, device) = (device, device.map(|index| &capture.devices[index as usize]));
             all.workers.push(Worker {
                 rank: capture.number(rank),
                 seat: all.workers.len(),
@@ -95,7 +94,8 @@ impl RankProfile {
                 steps_ns: scope.steps.iter().map(|&step| scope.time.within(step)).collect(),
                 warm_up,
                 partial: steps.partial,
-                series: layers.gauge(&scope.time, &scope.steps).map(|values| batches(&values)),
+                waits_for: waits_for(study, (rank, seat), &scope.time),
+                series: layers.by_step(&scope.time, &scope.steps).map(|values| batches(&values)),
             });
         }
         if !all.workers.is_empty() {
@@ -149,17 +149,23 @@ fn key(study: &Study, (kind, name): (Kind, NameId)) -> Key {
     (kind, Arc::from(if kind == Kind::Call { without_version(text) } else { text }))
 }
 
+/// The other rank that keeps a worker waiting the longest.
+fn waits_for(study: &Study, (rank, device): (usize, Option<u32>), time: &Cover) -> Option<u32> {
+    let (skeleton, mut waits) = (&study.matches.skeleton, BTreeMap::<_, i64>::new());
+    let is_its = |seat| matches!(seat, Seat::Thread(_)) || Some(seat) == device.map(Seat::Device);
+    let actors = skeleton.actors[skeleton.actors_of(rank)].iter().filter(|one| is_its(one.seat));
+    for op in actors.flat_map(|actor| &actor.ops) {
+        if let Some(cause) = op.cause().map(|id| skeleton.rank(id)).filter(|&other| other != rank) {
+            let wait = Span::new(op.span.start, op.span.start + op.wait_ns);
+            *waits.entry(cause).or_default() += time.within(wait);
+        }
+    }
+    let longest = waits.into_iter().filter(|&(_, ns)| ns > 0).max_by_key(|&(_, ns)| ns);
+    longest.map(|(cause, _)| study.capture.number(cause))
+}
+
 /// Whether it is a proper part of one of `outer`, which are in order.
 fn is_inside(span: Span, outer: &[Span]) -> bool {
     let around = outer.get(outer.partition_point(|one| one.end < span.end));
     around.is_some_and(|&one| one.start <= span.start && one != span)
-}
-
-/// How many steps at the start, of a third at most, take far longer than the later ones.
-fn warm_up(steps: &[Span]) -> usize {
-    let (early, later) = steps.split_at(steps.len() / 3);
-    let later: Vec<_> = later.iter().map(|step| step.ns()).collect();
-    let usual = median(later.iter().copied()).unwrap_or(0);
-    let slow = usual.saturating_add((usual / 10).max((spread(&later) * 5.0) as i64));
-    early.iter().take_while(|step| step.ns() > slow).count()
 }

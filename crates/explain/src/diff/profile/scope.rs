@@ -6,7 +6,12 @@ use wakeline_model::words::{counted, some_ranges};
 use wakeline_model::{Error, Result};
 
 use crate::patterns::{family, fits};
+use crate::robust::{median, quantile, spread};
+use crate::steps::Steps;
 use crate::{Capture, Cover, Events, Range, Shelf, Span, Work};
+
+/// Slow steps beyond these are a trend, not a warm-up.
+const MAX_WARM_UP: usize = 10;
 
 /// The default is the whole run.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -79,6 +84,22 @@ pub fn missing(capture: &Capture, rank: usize, wanted: &str) -> Result<Error> {
         advice.unwrap_or_else(|| "`wakeline stats -r nvtx_sum` lists the ranges".into())
     };
     Ok(Error::request(format!("there is no NVTX range {wanted:?} to compare"), remedy))
+}
+
+/// The steps that lie in the window, and how many of them are warm-up: those at the start, of a
+/// third at most, that take far longer than the later ones.
+pub fn steady(mut steps: Steps, window: Span) -> (Steps, usize) {
+    steps.whole.retain(|&step| window.hull(step) == window && step.ns() > 0);
+    let mut later: Vec<_> =
+        steps.whole[steps.whole.len() / 3..].iter().map(|step| step.ns()).collect();
+    let usual = median(later.iter().copied()).unwrap_or(0);
+    // The last step ends with its range, which may be only the beginning of it.
+    steps.partial += steps.whole.pop_if(|last| last.ns() < usual / 2).iter().count();
+    let long = quantile(&mut later, 0.75).unwrap_or(0);
+    let slow = long.saturating_add((usual / 10).max((spread(&later) * 4.0) as i64));
+    let early = steps.whole.iter().take(MAX_WARM_UP.min(steps.whole.len() / 3));
+    let warm_up = early.take_while(|step| step.ns() > slow).count();
+    (steps, warm_up)
 }
 
 /// The time of one worker that counts, on its own clock.

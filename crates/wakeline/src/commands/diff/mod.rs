@@ -57,7 +57,8 @@ fn profiles(args: &Args) -> Result<([Vec<Profile>; 2], Vec<String>)> {
         let study = studying.study(&context, studying.open(&context, paths)?, Detail::All);
         let name = run_name(paths);
         let named = |error| match error {
-            Error::Request { cause, remedy } => {
+            // Some causes name the file themselves.
+            Error::Request { cause, remedy } if !cause.starts_with('"') => {
                 Error::request(format!("in {path:?}, {cause}"), remedy)
             }
             other => other,

@@ -15,8 +15,10 @@ use crate::words::{counted, duration};
 const NUMBERS_WIDTH: usize = 38;
 /// Beyond this many, the values of a fact are counted.
 const MAX_VALUES: usize = 3;
-/// A row or a shift that is a smaller share of the time than this is not shown.
-const NEGLIGIBLE: f64 = 0.001;
+/// A row whose change is a smaller share of the largest goes with the others.
+const NEGLIGIBLE: f64 = 0.01;
+/// A shift is shown if it makes this share of the time.
+const MATTERS: f64 = 0.005;
 
 type Row = (String, Vec<String>);
 
@@ -132,7 +134,7 @@ fn workers(diff: &Diff, top: usize) -> String {
         return String::new();
     }
     let noun = if all[0].device.is_some() { "GPU" } else { "rank" };
-    let per = diff.step.as_ref().map_or(String::new(), |_| format!(", per {}", diff.step_noun()));
+    let per = diff.per_step().replacen(' ', ", ", 1);
     let titles = ["Busy", "Idle", "Waiting", "Transfer"].map(String::from);
     rows.push((format!("Change by {noun}{per}"), titles.into()));
     let shown = if all.len() <= top { all.len() } else { odd.min(top) };
@@ -157,14 +159,10 @@ fn workers(diff: &Diff, top: usize) -> String {
 }
 
 fn shifts(diff: &Diff, top: usize) -> String {
-    let [a, b] = [&diff.a, &diff.b]
-        .map(|side| side.wall_ns.iter().map(|&ns| ns as f64).sum::<f64>() * side.workers as f64);
-    let matters = |own: &Option<Distribution>, whole: f64| {
-        own.as_ref().is_some_and(|own| own.total_ns as f64 >= whole * NEGLIGIBLE)
-    };
+    let least = diff.wall.total.a_ns.min(diff.wall.total.b_ns) as f64 * MATTERS;
     let is_shown = |shift: &&Shift| {
-        (shift.verdict == Verdict::Real || shift.shape_changed == Some(true))
-            && (matters(&shift.a, a) || matters(&shift.b, b))
+        shift.shape_changed == Some(true)
+            || (shift.verdict == Verdict::Real && shift.effect_ns.abs() as f64 >= least)
     };
     let mut shown: Vec<_> = diff.shifts.iter().filter(is_shown).collect();
     // A call that waits for the GPU only mirrors the kernels.
