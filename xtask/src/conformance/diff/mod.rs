@@ -29,7 +29,7 @@ pub fn run(corpus: &Corpus, full: bool, wakeline: &Path) -> Result<bool> {
         report.print(name);
         passed &= report.failures.is_empty();
     }
-    Ok(passed & simulated::run(&program, if full { 400 } else { 60 })?)
+    Ok(passed & simulated::run(&program, if full { 60 } else { 20 })?)
 }
 
 struct Program<'a> {

@@ -48,3 +48,16 @@ fn a_time_filter_holds_for_both_sides() {
     assert_eq!((times(&diff["wall"]), times(&diff["step"])), ((700, 700), (100, 200)));
     assert_eq!(["a", "b"].map(|side| &diff[side]["steps"]["counts"][0]), [6, 3]);
 }
+
+#[test]
+fn a_short_loop_in_a_long_run_is_no_iteration() {
+    let sandbox = Sandbox::new();
+    for (name, end) in [("short.sqlite", 2_000), ("long.sqlite", 200_000)] {
+        sandbox.export(name, |export| {
+            (0..10).for_each(|at| _ = export.kernel(at * 100..at * 100 + 90, "fill", 0));
+            export.kernel(1000..end, "solve", 0);
+        });
+    }
+    let diff = sandbox.diff("short.sqlite long.sqlite");
+    assert_eq!((&diff["a"]["steps"]["name"], &diff["b"]["steps"]), (&json!("fill"), &Value::Null));
+}
