@@ -17,8 +17,8 @@ const WIDE_REACH: isize = 256;
 const WIDE_SEARCHES: usize = 400;
 /// Ends that agree this well need no other sign.
 const EXACT_NS: i64 = 300;
-/// The scatter of ends that lie within 30 µs of each other.
-const CLOSE_NS: i64 = 15_000;
+/// Among hundreds of shifts, a short stream fits one by chance.
+const WIDE_LEAST: usize = 32;
 
 struct Stream<'a> {
     ops: &'a [OpId],
@@ -123,8 +123,11 @@ impl<'a> Streams<'a> {
         let agrees = !is_local || (pairing.distance().abs() <= tolerance && pairing.overlaps());
         let partner = Partner { stream: b, shift: pairing.shift, scatter, evidence, is_ambiguous };
         // That a clock is off takes more to believe than that it is right.
-        let most = if pairing.distance().abs() <= tolerance { tolerance / 2 } else { CLOSE_NS };
-        (agrees && (scatter <= most || evidence >= 500)).then_some(partner)
+        let is_close = match pairing.distance().abs() <= tolerance {
+            true => scatter <= tolerance / 2 || evidence >= 500,
+            false => pairing.is_steady(),
+        };
+        (agrees && is_close).then_some(partner)
     }
 
     /// Those that fit about as well as the best. Ends agree better within a host than across
@@ -198,7 +201,11 @@ impl<'a> Streams<'a> {
                     continue;
                 };
                 let ranks = [a, b].map(|stream| self.all[stream].rank);
-                if searches == WIDE_SEARCHES || links.root(ranks[0]) == links.root(ranks[1]) {
+                let is_short = self.all[a].ops.len().min(self.all[b].ops.len()) < WIDE_LEAST;
+                if is_short
+                    || searches == WIDE_SEARCHES
+                    || links.root(ranks[0]) == links.root(ranks[1])
+                {
                     continue;
                 }
                 searches += 1;

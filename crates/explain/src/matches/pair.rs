@@ -52,8 +52,8 @@ impl Pairing<'_> {
         })
     }
 
-    /// How far the middle of three differences typically lies from the line through the others.
-    fn roughness(&self, count: usize, value: impl Fn(Span) -> i64) -> i64 {
+    /// How far the middle of three differences lies from the line through the others.
+    fn deviations(&self, count: usize, value: impl Fn(Span) -> i64) -> [i64; SAMPLES] {
         let common = self.common();
         let longest = ((common.len().max(3) - 1) / 2).min(MAX_LAG);
         let mut all = [0; SAMPLES];
@@ -67,10 +67,21 @@ impl Pairing<'_> {
             let share = ((b.0 - a.0) as f64 / (c.0 - a.0).max(1) as f64).clamp(0.0, 1.0);
             *rough = (b.1 - a.1 - (c.1 - a.1) * share).abs() as i64;
         }
-        // The worst are left out, as a stream can carry another communicator's operations too.
-        let kept = (count * 3).div_ceil(5);
+        all
+    }
+
+    /// The worst are left out, as a stream can carry another communicator's operations too.
+    fn roughness(&self, count: usize, value: impl Fn(Span) -> i64) -> i64 {
+        let (mut all, kept) = (self.deviations(count, value), (count * 3).div_ceil(5));
         let (least, &mut last, _) = all[..count].select_nth_unstable(kept - 1);
         least.iter().fold(last, |sum, &more| sum.saturating_add(more)) / kept as i64
+    }
+
+    /// Whether nearly all ends lie on the line, and not only the best of them.
+    pub fn is_steady(&self) -> bool {
+        let most = self.tolerance() / 2;
+        self.deviations(SAMPLES, |span| span.end).iter().filter(|&&ns| ns > most).count() * 8
+            <= SAMPLES
     }
 
     /// Whether enough of the shorter sequence has a partner to judge by.

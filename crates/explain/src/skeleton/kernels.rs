@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use rustc_hash::FxHashMap;
 
 use super::{Actor, Identity, Op, OpId, Pending, Role, Seat, Sequence, Skeleton};
-use crate::{Capture, Class, Events, Range, Work};
+use crate::{Call, Capture, Class, Events, Range, Work};
 
 pub fn add(part: &mut Skeleton, capture: &Capture, rank: usize, events: &Events) {
     let talks = |work: &&Work| work.class == Class::Communication;
@@ -99,6 +99,16 @@ fn pending(capture: &Capture, events: &Events) -> Option<Pending> {
         }
         // A driver call inside a runtime call has no kernel of its own.
         outer_end = if call.launches { call.span.end } else { outer_end };
+    }
+    // A graph that is traced by node shows its kernels up to the one that is stuck.
+    let mut graphs =
+        events.calls.iter().rev().filter(|call| capture.text(call.name).contains("GraphLaunch"));
+    let size =
+        |call: &Call| events.work.iter().filter(|work| work.launched == call.span.start).count();
+    if let Some((last, before)) = graphs.next().zip(graphs.next())
+        && size(last) < size(before)
+    {
+        lost = lost.or(Some(last.span.start));
     }
     let is_call = |range: &&Range| CALLS.contains(&capture.text(range.name));
     let asked = |from: i64| {

@@ -9,7 +9,7 @@ use super::workers::Table;
 use super::{Cause, Place, Straggler};
 use crate::matches::Group;
 use crate::robust::{median, spread};
-use crate::skeleton::{OpId, Role, Seat};
+use crate::skeleton::{Matched, OpId, Role, Seat};
 use crate::{Span, Study};
 
 const LEAST_TRANSFERS: usize = 4;
@@ -35,26 +35,18 @@ pub fn find(study: &Study, table: &Table, classes: &[Class]) -> Vec<Straggler> {
         class.iter().for_each(|&member| class_of[table.workers[member].rank] = index);
     }
     let (mut slow, mut sound) = (Vec::new(), vec![0; class_of.len()]);
-    for siblings in routes(study, &class_of).into_values().filter(|siblings| siblings.len() > 1) {
-        let usual: Vec<_> = siblings
-            .iter()
-            .map(|route| median(route.transfers.iter().copied()).unwrap_or(0))
-            .collect();
-        let base = median(usual.iter().copied()).unwrap_or(0).max(1) as f64;
-        let bar =
-            (base * SLOWER).max(if usual.len() > 5 { base + 6.0 * spread(&usual) } else { 0.0 });
-        for (route, own) in siblings.into_iter().zip(usual) {
-            let ends =
-                [route.ranks.first(), route.ranks.last()].map(|rank| rank.copied().unwrap_or(0));
-            let is_message = study.matches.skeleton.op(route.example).matched
-                == crate::skeleton::Matched::Message;
-            let error = if is_message { study.matches.clocks.error_between(ends) } else { 0 };
-            if (own - error) as f64 > bar {
-                slow.push((route, own as f64 / base));
-            } else {
-                route.ranks.iter().for_each(|&rank| sound[rank] += 1);
-            }
+    for (route, slowdown) in judge(study, &class_of) {
+        match slowdown {
+            Some(ratio) => slow.push((route, ratio)),
+            None => route.ranks.iter().for_each(|&rank| sound[rank] += 1),
         }
+    }
+    // Stages may differ by design, so a comparison across them only settles ties.
+    let mut hints = vec![0; class_of.len()];
+    if !slow.is_empty() {
+        let slower =
+            judge(study, &vec![0; class_of.len()]).into_iter().filter(|(_, ratio)| ratio.is_some());
+        slower.flat_map(|(route, _)| route.ranks).for_each(|rank| hints[rank] += 1);
     }
     let mut found = Vec::new();
     while !slow.is_empty() {
@@ -62,7 +54,7 @@ pub fn find(study: &Study, table: &Table, classes: &[Class]) -> Vec<Straggler> {
         slow.iter()
             .flat_map(|(route, _)| &route.ranks)
             .for_each(|&rank| *counts.entry(rank).or_default() += 1);
-        let merit = |rank: usize| (counts[&rank], -sound[rank]);
+        let merit = |rank: usize| (counts[&rank], hints[rank], -sound[rank]);
         let first = counts
             .keys()
             .copied()
@@ -81,6 +73,28 @@ pub fn find(study: &Study, table: &Table, classes: &[Class]) -> Vec<Straggler> {
         found.extend(accuse(study, &suspects, &own));
     }
     found
+}
+
+/// Each route that has others like it, with how many times as long it takes if it is slow.
+fn judge(study: &Study, class_of: &[usize]) -> Vec<(Route, Option<f64>)> {
+    let mut all = Vec::new();
+    for siblings in routes(study, class_of).into_values().filter(|siblings| siblings.len() > 1) {
+        let usual: Vec<_> = siblings
+            .iter()
+            .map(|route| median(route.transfers.iter().copied()).unwrap_or(0))
+            .collect();
+        let base = median(usual.iter().copied()).unwrap_or(0).max(1) as f64;
+        let bar =
+            (base * SLOWER).max(if usual.len() > 5 { base + 6.0 * spread(&usual) } else { 0.0 });
+        for (route, own) in siblings.into_iter().zip(usual) {
+            let ends =
+                [route.ranks.first(), route.ranks.last()].map(|rank| rank.copied().unwrap_or(0));
+            let is_message = study.matches.skeleton.op(route.example).matched == Matched::Message;
+            let error = if is_message { study.matches.clocks.error_between(ends) } else { 0 };
+            all.push((route, ((own - error) as f64 > bar).then_some(own as f64 / base)));
+        }
+    }
+    all
 }
 
 fn accuse(study: &Study, suspects: &[usize], routes: &[(Route, f64)]) -> Option<Straggler> {
@@ -140,6 +154,7 @@ fn routes<'a>(study: &'a Study, class_of: &[usize]) -> BTreeMap<Kind<'a>, Vec<Ro
             route.when = route.when.hull(when);
         }
     };
+    let is_sure = matches.totals.collectives.unmatched * 20 <= matches.totals.collectives.matched;
     // A group with only a few of its members' operations may be made of chance matches.
     let is_regular = |group: &Group| {
         let most =
@@ -149,7 +164,7 @@ fn routes<'a>(study: &'a Study, class_of: &[usize]) -> BTreeMap<Kind<'a>, Vec<Ro
             .first()
             .is_some_and(|members| skeleton.op(members[0]).role == Role::SendReceive);
         group.actors.len() > 1
-            && (!is_pairwise || group.collectives.len() * 50 >= most.unwrap_or(0))
+            && (!is_pairwise || (is_sure && group.collectives.len() * 50 >= most.unwrap_or(0)))
     };
     for (index, group) in matches.groups.iter().enumerate().filter(|(_, group)| is_regular(group)) {
         let ranks =

@@ -75,7 +75,12 @@ impl Deviations {
             .iter()
             .zip(&levels)
             .flat_map(|(row, level)| row.iter().flatten().map(move |own| own - level));
-        let jitter = spread(&rests.collect::<Vec<_>>());
+        // In a small class an erratic member is in every deviation, but a calm one still shows.
+        let own_spread = |&member: &usize| {
+            spread(&steps.clone().filter_map(|step| value(member, step)).collect::<Vec<_>>())
+        };
+        let calm = median(class.iter().map(|member| own_spread(member) as i64)).unwrap_or(0);
+        let jitter = spread(&rests.collect::<Vec<_>>()).min(2.0 * calm as f64);
         // Only the faster half, as the slower may hold a whole bad host.
         let middle = median(levels.iter().copied()).unwrap_or(0);
         let faster = levels.iter().filter(|&&level| level <= middle).map(|level| middle - level);
