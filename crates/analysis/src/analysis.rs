@@ -212,7 +212,7 @@ pub trait Analysis: Any + Send + Sync {
     fn call(&mut self, call: &Event, traits: Traits) {}
     /// `open` has its ancestors, among others.
     fn range(&mut self, range: &Range, open: &[Range]) {}
-    /// By start. The row is a range in old exports.
+    /// By start, but for the sends of a trace of Extrae. The row is a range in old exports.
     fn mpi(&mut self, row: Record<'_>, role: MpiRow) {}
 
     /// A sweep shows one clone a process's operations and host events by start.

@@ -53,10 +53,10 @@ pub struct Shape {
 }
 
 impl Shape {
-    pub fn new(definition: &Definition, layout: Layout, reports: usize) -> Self {
+    pub fn new(definition: &Definition, layout: Layout, has_several_reports: bool) -> Self {
         let own = definition.columns();
         let has_rank = own.iter().any(|column| column == "Rank");
-        let appends_rank = reports > 1
+        let appends_rank = has_several_reports
             && lists_processes(definition)
             && !has_rank
             && layout.split != Some(Split::Rank);

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use wakeline_model::{Alignment, Batch, Extent, Family, Kind, KindSet, ProcessId, Result};
+use wakeline_model::{Alignment, Batch, Extent, Family, Flags, Kind, KindSet, ProcessId, Result};
 
 use crate::inputs::Inputs;
 use crate::mpi_calls::MpiCalls;
@@ -12,12 +12,18 @@ use crate::{Context, Depth, Reading, Run};
 
 pub const COUNTED: KindSet = KindSet::TIMELINE.with(Kind::State).with(Kind::Link);
 
-/// Only MPI rows are kept, because several can be one call.
-struct MpiRows<'a>(&'a Spool<'a>, Vec<(ProcessId, SortedRun)>);
+/// An export's MPI rows are kept, because several can be one call. Other calls are just counted.
+struct MpiRows<'a>(&'a Spool<'a>, Vec<(ProcessId, SortedRun)>, u64);
 
 impl Gather for MpiRows<'_> {
     fn add(&mut self, piece: Piece, batch: &Batch) -> Result<()> {
-        if piece.partition.family == Family::Mpi && !batch.records.is_empty() {
+        if piece.partition.family != Family::Mpi || batch.records.is_empty() {
+            return Ok(());
+        }
+        if batch.kinds.is_some() {
+            self.2 += batch.records.iter().filter(|row| !row.event.has(Flags::FURTHER_ROW)).count()
+                as u64;
+        } else {
             let run = SortedRun::new(&batch.records, by_time, piece.index as u64, self.0)?;
             self.1.push((batch.process, run));
         }
@@ -34,7 +40,8 @@ pub fn count(
     let spool = Spool::new(context);
     let reading = Reading { kinds: COUNTED, alignment, depth: Depth::Everything, shapes: false };
     let (run, gathered) =
-        Run::read(context, &mut inputs, reading, |_| MpiRows(&spool, Vec::new()))?;
+        Run::read(context, &mut inputs, reading, |_| MpiRows(&spool, Vec::new(), 0))?;
+    let counted: u64 = gathered.iter().map(|rows| rows.2).sum();
     let mut streams = BTreeMap::<_, Vec<_>>::new();
     for (process, sorted) in gathered.into_iter().flat_map(|rows| rows.1) {
         streams.entry(process).or_default().push(sorted);
@@ -49,6 +56,6 @@ pub fn count(
     })?;
     let mut extent = run.extent();
     let ranges = run.processes.iter().map(|process| process.mpi_ranges);
-    extent.counts[Kind::Mpi as usize] = calls.into_iter().chain(ranges).sum();
+    extent.counts[Kind::Mpi as usize] = calls.into_iter().chain(ranges).sum::<u64>() + counted;
     Ok((run, extent))
 }

@@ -30,7 +30,8 @@ pub struct Description {
     pub facts: BTreeMap<&'static str, String>,
     pub communicators: Vec<Communicator>,
     pub diagnostics: Vec<Diagnostic>,
-    /// Of a source that holds a whole job. Its ranks are then exactly those of `mpi_ranks`.
+    /// Of a source that holds a whole job. Its ranks are then exactly those of `mpi_ranks`,
+    /// and its `ordinals` are sorted.
     pub placement: Option<Placement>,
     /// The labels of what [`crate::Kind::Foreign`] events hold, by type.
     pub foreign_types: Arc<BTreeMap<u32, ForeignType>>,
@@ -57,8 +58,18 @@ pub struct ForeignType {
 }
 
 impl Description {
+    /// Whether it is a trace of several ranks, which could have come from a report each.
+    pub fn is_merged(&self) -> bool {
+        self.placement.is_some() && self.mpi_ranks.len() > 1
+    }
+
     /// The [`Gpu::id`] behind a process's CUDA ordinal.
     pub fn gpu_of(&self, pid: u32, ordinal: u32) -> u32 {
+        if self.placement.is_some() {
+            let key = |entry: &Ordinal| (entry.pid, entry.ordinal);
+            let found = self.ordinals.binary_search_by_key(&(Some(pid), ordinal), key);
+            return found.map_or(ordinal, |index| self.ordinals[index].gpu);
+        }
         let find =
             |pid| self.ordinals.iter().find(|entry| entry.pid == pid && entry.ordinal == ordinal);
         find(Some(pid)).or_else(|| find(None)).map_or(ordinal, |entry| entry.gpu)

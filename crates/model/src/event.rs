@@ -91,6 +91,8 @@ impl Flags {
     pub const UNTIMED: Self = Self(1 << 1);
     /// On the run's axis: a span that never ended, and was closed at the end of its source.
     pub const UNFINISHED: Self = Self(1 << 2);
+    /// An `Mpi` row that is known to belong to the call before it. An export does not tell.
+    pub const FURTHER_ROW: Self = Self(1 << 3);
     /// Needed to match other events, but not selected itself.
     pub const HIDDEN: Self = Self(1 << 4);
     /// In a time slice: the span begins in an earlier slice.

@@ -81,8 +81,15 @@ pub fn notes(run: &Run) -> String {
     run.tally.iter().map(note).collect()
 }
 
+pub fn is_paraver(job: &Job) -> bool {
+    job.sources.iter().any(|about| about.placement.is_some())
+}
+
 pub fn unread(run: &Run) -> impl Iterator<Item = String> {
-    run.unread.iter().map(|(name, &rows)| format!("{} ({})", one_line(name), counted(rows, "row")))
+    let noun = if is_paraver(&run.job) { "record" } else { "row" };
+    run.unread
+        .iter()
+        .map(move |(name, &rows)| format!("{} ({})", one_line(name), counted(rows, noun)))
 }
 
 pub fn exports(run: &Run) -> String {
@@ -116,7 +123,8 @@ pub fn conversion(converted: &Converted, written: &[(PathBuf, u64)], elapsed: Du
     text += &format!("{events} and {lines}, from {first} to {last}\n");
     text += &words::wrapped(kinds().map(|kind| format!("{} {}", kind.key(), grouped(count(kind)))));
     if !run.unread.is_empty() {
-        text += &format!("tables not converted:\n{}", words::wrapped(unread(run)));
+        let what = if is_paraver(&run.job) { "records" } else { "tables" };
+        text += &format!("{what} not converted:\n{}", words::wrapped(unread(run)));
     }
     text += &notes(run);
     text += &profiler_said(run);

@@ -153,9 +153,10 @@ impl Analysis for GpuTrace {
 
 fn device_label(view: &View<'_>, site: &Site) -> String {
     let Some(id) = site.gpu else { return String::new() };
-    let gpus = &view.run.job.sources[site.key.source as usize].gpus;
-    let name = gpus.iter().find(|gpu| gpu.id == id).and_then(|gpu| gpu.name.as_deref());
-    format!("{} ({id})", name.unwrap_or("Unknown GPU"))
+    let about = &view.run.job.sources[site.key.source as usize];
+    let placed = about.placement.as_ref().and_then(|placement| placement.gpus.get(&id));
+    let name = about.gpus.iter().find(|gpu| gpu.id == id).and_then(|gpu| gpu.name.as_deref());
+    format!("{} ({})", name.unwrap_or("Unknown GPU"), placed.map_or(id, |&(_, number)| number))
 }
 
 pub fn memory_kind(index: u8) -> Cell<'static> {

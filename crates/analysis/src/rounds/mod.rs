@@ -86,7 +86,7 @@ pub fn tabulate(
     let plan = Plan::new(&all, scope)?;
     let shows_rank = |request: &Request| {
         let has_rank = request.definition.columns().iter().any(|column| column == "Rank");
-        has_rank || (inputs.source_count() > 1 && lists_processes(request.definition))
+        has_rank || (inputs.are_several() && lists_processes(request.definition))
     };
     let (alignment, depth) =
         match all.iter().any(|request| request.is_split() || shows_rank(request)) {
@@ -122,7 +122,7 @@ pub fn tabulate(
     view.findings = rules::gather(&all, &analyses);
     context.progress.begin("", 0);
     for (index, (request, analysis)) in requests.iter().zip(analyses).enumerate() {
-        let shape = Shape::new(request.definition, layout, run.job.sources.len());
+        let shape = Shape::new(request.definition, layout, inputs.are_several());
         write(index, Table { request, view: &view, shape, analysis })?;
     }
     drop(view);

@@ -88,7 +88,7 @@ impl Plan {
             self.swept,
             when(self.joins(), KindSet::of(&[Kind::CudaApi])),
             when(self.follows_ranges(), KindSet::NVTX),
-            when(!self.mpi.is_empty(), KindSet::of(&[Kind::Mpi])),
+            when(!self.mpi.is_empty(), KindSet::of(&[Kind::Mpi, Kind::Link])),
         ];
         own.chain(shared).fold(KindSet::NONE, KindSet::union)
     }

@@ -5,6 +5,7 @@ use wakeline_engine::{Gather, Piece};
 use wakeline_model::{Batch, Catalog, Event, Family, Kind, KindSet, Loss, NameId, Records, Result};
 
 use super::filter::Filter;
+use super::mpi::calls_first;
 use super::plan::Plan;
 use super::worker::{Stream, Worker};
 use crate::analysis::{BatchId, Knowledge, Operation};
@@ -112,14 +113,14 @@ impl Gather for Scanner<'_> {
         if plan.joined.meets(kinds) || (family == Family::CudaApi && plan.joins()) {
             worker.buckets.add(batch.process, sequence, all, spool)?;
         }
+        if kinds.meets(KindSet::of(&[Kind::Mpi, Kind::Link])) && !plan.mpi.is_empty() {
+            worker.aside.put((Stream::Mpi, batch.process), (kept, calls_first), sequence, spool)?;
+        }
         let mut set_aside = |stream, records: &Records| {
             worker.aside.put((stream, batch.process), (records, by_time), sequence, spool)
         };
         if family == Family::Ranges && plan.follows_ranges() {
             set_aside(Stream::Ranges, all)?;
-        }
-        if kinds.contains(Kind::Mpi) && !plan.mpi.is_empty() {
-            set_aside(Stream::Mpi, kept)?;
         }
         match family {
             _ if !kinds.meets(plan.swept) => Ok(()),

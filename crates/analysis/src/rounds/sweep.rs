@@ -41,7 +41,12 @@ pub fn prepare(
         indexes.insert(stream.track, devices.len() - 1);
     }
 
-    let source = |process: ProcessId| view.run.process(process).key.source;
+    let owners = view.run.owners();
+    let source = |process: ProcessId| {
+        // Of a merged trace, only a rank and its helpers are known to have shared a report.
+        let source = view.run.process(process).source();
+        (source, view.run.job.sources[source].is_merged().then(|| owners[process.0 as usize]))
+    };
     let mut users = FxHashMap::<_, Vec<_>>::default();
     all.keys().for_each(|&process| users.entry(source(process)).or_default().push(process));
     let file_io: Vec<_> = streams.extract_if(.., |key, _| key.0 == Stream::FileIo).collect();

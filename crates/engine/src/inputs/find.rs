@@ -34,7 +34,12 @@ pub fn find(
     }
     let mut paths: Vec<_> = files.iter().map(|file| file.path.clone()).collect();
     let traces = files.iter().filter(|file| file.content == Content::Paraver);
-    let labels: Vec<_> = traces.flat_map(|file| paraver::label_files(&file.path)).collect();
+    let beside = |file: &Found| {
+        // nsys2prv 0.6 adds the `.pmf`.
+        let [pcf, row] = paraver::label_files(&file.path);
+        [row.with_extension("pmf"), pcf, row]
+    };
+    let labels: Vec<_> = traces.flat_map(beside).collect();
     files.retain(|file| file.content == Content::Paraver || !labels.contains(&file.path));
     paths.extend(labels);
 

@@ -78,6 +78,11 @@ impl Inputs {
         self.sources.iter().all(|source| source.description().lacks_payloads)
     }
 
+    /// Whether they are several reports, or a trace that several were merged into.
+    pub fn are_several(&self) -> bool {
+        self.sources.len() > 1 || self.sources.iter().any(|source| source.description().is_merged())
+    }
+
     pub fn source_count(&self) -> usize {
         self.sources.len()
     }

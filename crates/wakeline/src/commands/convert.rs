@@ -23,12 +23,12 @@ Examples:
   wakeline convert -o step.prv --filter-nvtx step/3 --ranks 0-3 reports/
   wakeline convert -o gpu.prv --types gpu,cuda_api,nvtx --filter-time 1.5s/2s run.sqlite.xz";
 
-/// Merge Nsight Systems reports into one Paraver trace
+/// Merge Nsight Systems reports into one Paraver trace, or cut one
 #[derive(clap::Args, Default)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// Reports (.nsys-rep, .qdrep) or their SQLite exports, plain or compressed: files, folders
-    /// or globs
+    /// Reports (.nsys-rep, .qdrep), their SQLite exports or a Paraver trace, plain or compressed:
+    /// files, folders or globs
     #[arg(required = true, value_name = "INPUT", value_hint = ValueHint::AnyPath)]
     pub inputs: Vec<PathBuf>,
     /// The trace to write, NAME.prv or NAME.prv.gz; NAME.pcf and NAME.row go beside it

@@ -26,6 +26,7 @@ mod nsys2prv;
 mod nvtx;
 mod odd_numbers;
 mod outputs;
+mod paraver_input;
 mod payloads;
 mod random_jobs;
 mod ranks;

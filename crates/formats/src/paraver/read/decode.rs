@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use multiversion::multiversion;
 use wakeline_model::detail::{Link, Reading, words};
 use wakeline_model::{Event, Kind, KindSet, Loss, NameId, TrackId};
 
@@ -9,13 +10,15 @@ use super::details::Fields;
 use super::file::Damage;
 use super::launches::is_launch;
 use super::lines::{Chunk, Line};
-use super::meanings::{CYCLES, INSTRUCTIONS, Types};
+use super::meanings::{CYCLES, INSTRUCTIONS, MIXER, Types};
 use super::output::Output;
 use super::stitch::{Draft, Edge, Step};
 use super::vocabulary::Role;
 
 /// Of one event that is copied as it is; a longer line becomes several.
 const MAX_COPIED_PAIRS: usize = 256;
+
+const HEADS: usize = 1 << 10;
 
 #[derive(Default)]
 pub struct Counts {
@@ -37,6 +40,23 @@ pub struct Decoder<'a, 'c> {
     /// The types on this line that make events, each with the index of its value.
     acting: Vec<(u16, u32)>,
     copied: Vec<u64>,
+    heads: Box<[Head; HEADS]>,
+}
+
+/// What lines that begin with this text are, so that their first five fields are parsed once.
+#[derive(Clone, Copy, Default)]
+struct Head {
+    text: u128,
+    record: u8,
+    row: u32,
+}
+
+#[multiversion(targets("x86_64+avx2+bmi1+bmi2+lzcnt+popcnt"))]
+fn decode(decoder: &mut Decoder<'_, '_>, chunk: &Chunk<'_>) -> Result<(), (usize, Damage)> {
+    for (index, line) in chunk.lines().enumerate() {
+        decoder.line(&line).map_err(|damage| (index, damage))?;
+    }
+    Ok(())
 }
 
 /// An event whose track is still to be found.
@@ -51,21 +71,43 @@ impl<'a, 'c> Decoder<'a, 'c> {
         draft.words.clear();
         draft.edges.clear();
         let counts = Counts { pairs: vec![0; output.trace.types.all.len()], ..Counts::default() };
+        let heads = Box::new([Head::default(); HEADS]);
         let (wanted, fields) = (output.session.wanted, Fields::default());
-        Self { output, counts, draft, wanted, fields, acting: Vec::new(), copied: Vec::new() }
+        Self {
+            output,
+            counts,
+            draft,
+            wanted,
+            fields,
+            acting: Vec::new(),
+            copied: Vec::new(),
+            heads,
+        }
     }
 
     pub fn chunk(&mut self, chunk: &Chunk<'_>) -> Result<(), (usize, Damage)> {
-        for (index, line) in chunk.lines().enumerate() {
-            let outcome = match (line.number(0), line.len()) {
-                (2, len @ 8..) if len % 2 == 0 => self.events(&line),
-                (1, 8) => self.state(&line),
-                (3, 15) => self.message(&line),
-                _ => self.other(&line),
-            };
-            outcome.map_err(|damage| (index, damage))?;
+        decode(self, chunk)
+    }
+
+    #[inline(always)]
+    fn line(&mut self, line: &Line<'_>) -> Result<(), Damage> {
+        let text = line.head(5).unwrap_or(0);
+        let mixed = (text as u64 ^ ((text >> 64) as u64).rotate_left(21)).wrapping_mul(MIXER);
+        let head = &mut self.heads[(mixed >> (64 - HEADS.ilog2())) as usize];
+        if head.text != text || text == 0 {
+            let record = line.number(0);
+            if !(1..=3).contains(&record) || line.len() < 8 {
+                return self.other(line);
+            }
+            let row = self.output.trace.layout.objects.row(line, 2)?;
+            *head = Head { text, record: record as u8, row };
         }
-        Ok(())
+        match (head.record, head.row, line.len()) {
+            (2, row, len @ 8..) if len % 2 == 0 => self.events(line, row),
+            (1, row, 8) => self.state(line, row),
+            (3, row, 15) => self.message(line, row),
+            _ => self.other(line),
+        }
     }
 
     #[cold]
@@ -87,10 +129,9 @@ impl<'a, 'c> Decoder<'a, 'c> {
     }
 
     #[inline(always)]
-    fn state(&mut self, line: &Line<'_>) -> Result<(), Damage> {
+    fn state(&mut self, line: &Line<'_>, row: u32) -> Result<(), Damage> {
         let objects = &self.output.trace.layout.objects;
-        let (row, start, end) =
-            (objects.row(line, 2)?, objects.time(line, 5)?, objects.time(line, 6)?);
+        let (start, end) = (objects.time(line, 5)?, objects.time(line, 6)?);
         self.counts.states += 1;
         self.counts.latest = self.counts.latest.max(end);
         let Ok(state) = u32::try_from(line.number(7)) else {
@@ -105,10 +146,10 @@ impl<'a, 'c> Decoder<'a, 'c> {
     }
 
     #[inline(always)]
-    fn message(&mut self, line: &Line<'_>) -> Result<(), Damage> {
+    fn message(&mut self, line: &Line<'_>, row: u32) -> Result<(), Damage> {
         let layout = &self.output.trace.layout;
         let time = |field| layout.objects.time(line, field);
-        let rows = [layout.objects.row(line, 2)?, layout.objects.row(line, 8)?];
+        let rows = [row, layout.objects.row(line, 8)?];
         let (sent, left, requested, arrived) = (time(5)?, time(6)?, time(11)?, time(12)?);
         self.counts.latest = self.counts.latest.max(left).max(arrived);
         let tag = line.number(14);
@@ -127,9 +168,9 @@ impl<'a, 'c> Decoder<'a, 'c> {
     }
 
     #[inline(always)]
-    fn events(&mut self, line: &Line<'_>) -> Result<(), Damage> {
+    fn events(&mut self, line: &Line<'_>, row: u32) -> Result<(), Damage> {
         let (trace, vocabulary) = (self.output.trace, &self.output.session.vocabulary);
-        let (row, time) = (trace.layout.objects.row(line, 2)?, trace.layout.objects.time(line, 5)?);
+        let time = trace.layout.objects.time(line, 5)?;
         self.counts.latest = self.counts.latest.max(time);
         if self.acting.len() < line.len() {
             self.acting.resize(line.len(), (0, 0));
@@ -147,7 +188,8 @@ impl<'a, 'c> Decoder<'a, 'c> {
 
         for at in 0..count {
             let (index, field) = self.acting[at];
-            let value = line.number(field as usize);
+            let value =
+                if line.is_plain_zero(field as usize) { 0 } else { line.number(field as usize) };
             match *vocabulary.role(index) {
                 Role::Unwanted => {}
                 Role::Unlisted => {

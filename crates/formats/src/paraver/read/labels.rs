@@ -11,6 +11,8 @@ use crate::recognise::without_bom;
 
 const MAX_BYTES: u64 = 1 << 30;
 const MAX_TYPES: usize = 60_000;
+/// A list that several types share counts for each.
+const MAX_VALUES: usize = 50_000_000;
 
 type Span = Range<u32>;
 
@@ -72,9 +74,14 @@ impl Labels {
     pub fn read(path: &Path, warnings: &mut Vec<String>) -> Result<Self> {
         let text = read_text(path)?;
         let (labels, odd_line) = Self::parse(text.unwrap_or_default());
-        if labels.types.len() > MAX_TYPES {
+        let values: usize = labels.types.values().map(|about| labels.lists[about.list].len()).sum();
+        if labels.types.len() > MAX_TYPES || values > MAX_VALUES {
             let remedy = "remove the types that the trace does not use";
-            return Err(Error::input(path, "has more than 60,000 event types", remedy));
+            return Err(Error::input(
+                path,
+                "has more than 60,000 types or 50 million labels",
+                remedy,
+            ));
         } else if labels.is_missing {
             let state = if path.exists() { "names no event type" } else { "is missing" };
             let outcome = "types and states are taken to be Extrae's, and other names are numbers";

@@ -140,6 +140,7 @@ impl Layout {
         }
         builder.describe_gpus(&hosts);
         let Builder { mut about, placement, rows, .. } = builder;
+        about.ordinals.sort_unstable_by_key(|entry| (entry.pid, entry.ordinal));
         about.placement = Some(placement);
         let local_ranks = add_communicators(header, &tasks, &mut about);
         (Self { objects: header.objects.clone(), rows, tasks, local_ranks }, about)

@@ -5,13 +5,14 @@
 
 use std::io::Write;
 
+use multiversion::multiversion;
 use wakeline_model::text::one_line;
 use wide::u8x16;
 
 use super::file::Damage;
 
 const BLOCK: usize = 64;
-/// Before the text, so that the eight bytes before any field's end can be loaded.
+/// Before the text, so that the 16 bytes before any field's end can be loaded.
 const LEAD: usize = 16;
 
 /// Stands in for a line that is sound but is no record. Paraver itself ignores this type.
@@ -71,6 +72,7 @@ impl Splitter {
 }
 
 /// Gives the number of lines, and whether every field is 1 to 19 digits.
+#[multiversion(targets("x86_64+avx2+bmi1+bmi2+lzcnt+popcnt"))]
 fn index(text: &mut [u8], len: usize, ends: &mut Vec<u32>, breaks: &mut Vec<u32>) -> (usize, bool) {
     for list in [&mut *ends, &mut *breaks] {
         list.resize(list.len().max(len + 2 * BLOCK), 0);
@@ -200,6 +202,20 @@ impl<'a> Line<'a> {
             let digits = self.text[end - len..end].iter();
             digits.fold(0, |number, digit| number * 10 + u64::from(digit - b'0'))
         }
+    }
+
+    /// Whether a field is the one digit 0. That is known long before its value would be.
+    #[inline(always)]
+    pub fn is_plain_zero(&self, field: usize) -> bool {
+        self.text[..self.ends[field + 1] as usize].ends_with(b":0")
+    }
+
+    /// The text of the first `fields` fields, if it has more and they are at most 16 bytes.
+    #[inline(always)]
+    pub fn head(&self, fields: usize) -> Option<u128> {
+        let end = *self.ends.get(..fields + 2)?.get(fields)?;
+        let spare = 16u32.checked_sub(end - self.ends[0] - 1)?;
+        Some(u128::from_le_bytes(*self.text[..end as usize].last_chunk()?) >> (8 * spare % 128))
     }
 
     /// The text of every other field from `first` on, as [`key`] gives it. A field of more than

@@ -5,7 +5,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use wakeline_model::detail::{AccClass, MpiClass, OPENMP_CONSTRUCTS};
 use wakeline_model::{ForeignType, Kind, KindSet};
 
@@ -103,6 +103,7 @@ impl Found {
     }
 }
 
+pub const MIXER: u64 = 0x9E37_79B9_7F4A_7C15;
 const SLOTS: usize = 1 << 11;
 
 pub struct Types {
@@ -112,11 +113,12 @@ pub struct Types {
     by_number: FxHashMap<u64, Found>,
     /// Holds all but those that collide, and those of more than eight digits.
     by_key: Box<[(u64, Found); SLOTS]>,
+    mixer: u64,
 }
 
 #[inline(always)]
-fn slot(key: u64) -> usize {
-    ((key ^ key >> 32).wrapping_mul(0x9E37_79B9_7F4A_7C15) >> (64 - SLOTS.ilog2())) as usize
+fn slot(key: u64, mixer: u64) -> usize {
+    (key.wrapping_mul(mixer) >> (64 - SLOTS.ilog2())) as usize
 }
 
 /// Extrae's types that mean something without a `.pcf`.
@@ -135,14 +137,15 @@ impl Types {
             known = Fixed::ALL.iter().map(|fixed| (fixed.about().0, fixed.about().1)).collect();
         }
         known.extend(labels.types.iter().map(|(&number, about)| (number, &about.label[..])));
-        // A program that Extrae traces may choose any number for its own events.
+        // Extrae shares labels with nsys2prv, and a program may choose any number for its events.
         let is_extrae = known.contains_key(&40_000_001);
         let has_nccl = known.get(&9500).is_some_and(|label| label.starts_with("NCCL"));
         let describe = |(number, label): (u32, &str)| {
             let about = labels.types.get(&number);
             let list = about.map(|about| about.list).filter(|&at| labels.values(at).len() > 0);
             let own = converted(number, label, list.is_some(), (is_ours, has_nccl));
-            let own = own.filter(|own| !is_extrae || !matches!(own, Meaning::Sample { .. }));
+            let own =
+                own.filter(|own| !is_extrae || (is_ours && !matches!(own, Meaning::Sample { .. })));
             let meaning = own.clone().unwrap_or_else(|| extrae(number));
             let is_copied = own.is_none()
                 && match meaning {
@@ -167,19 +170,25 @@ impl Types {
             Found { index: index as u16, field, acts }
         };
         let mut by_key = Box::new([(0, found((Self::UNLISTED, &all[0]))); SLOTS]);
+        let keys: Vec<_> = all.iter().filter_map(|about| lines::key(about.number)).collect();
+        let slots_used = |&mixer: &u64| {
+            keys.iter().take(SLOTS).map(|&key| slot(key, mixer)).collect::<FxHashSet<_>>().len()
+        };
+        let mixer =
+            (1..50).map(|power| MIXER.wrapping_pow(power)).max_by_key(slots_used).unwrap_or(MIXER);
         let mut by_number = FxHashMap::default();
         for (index, about) in all.iter().enumerate().skip(1) {
             by_number.insert(about.number.into(), found((index, about)));
             if let Some(key) = lines::key(about.number) {
-                by_key[slot(key)] = (key, found((index, about)));
+                by_key[slot(key, mixer)] = (key, found((index, about)));
             }
         }
-        Self { all, is_ours, by_number, by_key }
+        Self { all, is_ours, by_number, by_key, mixer }
     }
 
     #[inline(always)]
     pub fn find(&self, key: u64, number: impl FnOnce() -> u64) -> Found {
-        match self.by_key[slot(key)] {
+        match self.by_key[slot(key, self.mixer)] {
             (own, found) if own == key => found,
             _ => self.find_slowly(number()),
         }

@@ -182,8 +182,9 @@ impl<'a, 'c> Output<'a, 'c> {
             event.tag = launches.id(span.row, &event, is_exact);
         }
         if kind == Kind::Mpi {
-            let rows = detail.chunks(size_of::<Mpi>() / 8);
-            rows.for_each(|row| self.push(span.row, event, row));
+            for (index, row) in detail.chunks(size_of::<Mpi>() / 8).enumerate() {
+                self.push(span.row, event.flagged(Flags::FURTHER_ROW, index > 0), row);
+            }
         } else {
             self.push(span.row, event, detail);
         }

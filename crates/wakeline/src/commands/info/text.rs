@@ -31,7 +31,10 @@ pub fn render(run: &Run, extent: &Extent) -> String {
         ("Devices in use", devices(job)),
         ("Events", events(extent)),
         (
-            "Tables that are not converted",
+            match summary::is_paraver(job) {
+                true => "Other event types, which `convert` copies as they are",
+                false => "Tables that are not converted",
+            },
             summary::unread(run).map(|table| format!("  {table}\n")).collect(),
         ),
         ("From the profiler", diagnostics.collect()),
