@@ -29,7 +29,12 @@ pub fn by_launch(record: Record<'_>) -> Key {
 /// For each process, the id of its first range. Ids are unique in a job.
 pub fn first_ids(view: &View<'_>) -> Vec<u64> {
     let mut processes: Vec<_> = view.run.processes.iter().collect();
-    processes.sort_by_key(|process| process.key);
+    let owners = view.run.owners();
+    processes.sort_by_key(|process| {
+        // The ranks of a merged trace stand for the reports that it was made of.
+        let is_merged = view.run.job.sources[process.source()].is_merged();
+        (process.source(), is_merged.then(|| owners[process.id.0 as usize]), process.key.pid)
+    });
     let (mut firsts, mut next) = (vec![0; processes.len()], 1);
     for process in processes {
         firsts[process.id.0 as usize] = next;

@@ -1,18 +1,20 @@
 //! Goes through lines. This is the hottest code of a reading.
 
 use std::collections::BTreeMap;
+use std::mem::take;
 
 use multiversion::multiversion;
 use wakeline_model::detail::{Link, Reading, words};
 use wakeline_model::{Event, Kind, KindSet, Loss, NameId, TrackId};
 
-use super::details::Fields;
+use super::fields::Fields;
 use super::file::Damage;
 use super::launches::is_launch;
 use super::lines::{Chunk, Line};
-use super::meanings::{CYCLES, INSTRUCTIONS, MIXER, Types};
+use super::meanings::{CYCLES, INSTRUCTIONS, NO_FIELD};
 use super::output::Output;
 use super::stitch::{Draft, Edge, Step};
+use super::table::{Found, MIXER, Types};
 use super::vocabulary::Role;
 
 /// Of one event that is copied as it is; a longer line becomes several.
@@ -37,8 +39,8 @@ pub struct Decoder<'a, 'c> {
     pub draft: Draft,
     wanted: KindSet,
     pub fields: Fields,
-    /// The types on this line that make events, each with the index of its value.
-    acting: Vec<(u16, u32)>,
+    /// The types on this line, and then some of earlier lines.
+    found: Vec<Found>,
     copied: Vec<u64>,
     heads: Box<[Head; HEADS]>,
 }
@@ -73,16 +75,7 @@ impl<'a, 'c> Decoder<'a, 'c> {
         let counts = Counts { pairs: vec![0; output.trace.types.all.len()], ..Counts::default() };
         let heads = Box::new([Head::default(); HEADS]);
         let (wanted, fields) = (output.session.wanted, Fields::default());
-        Self {
-            output,
-            counts,
-            draft,
-            wanted,
-            fields,
-            acting: Vec::new(),
-            copied: Vec::new(),
-            heads,
-        }
+        Self { output, counts, draft, wanted, fields, found: Vec::new(), copied: Vec::new(), heads }
     }
 
     pub fn chunk(&mut self, chunk: &Chunk<'_>) -> Result<(), (usize, Damage)> {
@@ -172,28 +165,34 @@ impl<'a, 'c> Decoder<'a, 'c> {
         let (trace, vocabulary) = (self.output.trace, &self.output.session.vocabulary);
         let time = trace.layout.objects.time(line, 5)?;
         self.counts.latest = self.counts.latest.max(time);
-        if self.acting.len() < line.len() {
-            self.acting.resize(line.len(), (0, 0));
+        let count = line.len() / 2 - 3;
+        if self.found.len() < count {
+            self.found.resize(count, Found::UNLISTED);
         }
-        // Without a branch for each pair.
-        let (acting, pairs, mut count) = (&mut self.acting[..], &mut self.counts.pairs[..], 0);
+        // The look-ups have a loop of their own, so that none waits for the counting of another.
+        let (mut last_acting, mut details) = (0, NO_FIELD);
+        for ((field, key), slot) in line.keys(6).zip(&mut self.found) {
+            *slot = trace.types.find(key, || line.number(field));
+            last_acting = if slot.acts { field } else { last_acting };
+            details = details.min(slot.field);
+        }
+        let pairs = &mut self.counts.pairs[..];
+        self.found[..count].iter().for_each(|found| pairs[found.index()] += 1);
         self.fields.begin_line(line);
-        for (field, key) in line.keys(6) {
-            let found = trace.types.find(key, || line.number(field));
-            pairs[found.index()] += 1;
-            self.fields.note(found.field, field + 1);
-            acting[count] = (found.index() as u16, field as u32 + 1);
-            count += usize::from(found.acts);
-        }
+        // Most lines that end a span need none of their fields.
+        let mut unnoted = if details == NO_FIELD { 0 } else { count };
 
-        for at in 0..count {
-            let (index, field) = self.acting[at];
-            let value =
-                if line.is_plain_zero(field as usize) { 0 } else { line.number(field as usize) };
+        for field in (7..last_acting + 2).step_by(2) {
+            let found = self.found[field / 2 - 3];
+            if !found.acts {
+                continue;
+            }
+            let index = found.index() as u16;
+            let value = if line.is_plain_zero(field) { 0 } else { line.number(field) };
             match *vocabulary.role(index) {
                 Role::Unwanted => {}
                 Role::Unlisted => {
-                    let number = line.number(field as usize - 1);
+                    let number = line.number(field - 1);
                     if number >= 1 << 31 {
                         return Err(Damage::Line(
                             "has a type that is not from 0 to 2147483647".into(),
@@ -206,13 +205,18 @@ impl<'a, 'c> Decoder<'a, 'c> {
                     self.draft.edges.push(Edge { time, stack: (row, stack), step: Step::End });
                 }
                 Role::Span { stack, step, .. } => {
+                    self.fields.note(&self.found[..take(&mut unnoted)]);
                     self.draft.edges.push(Edge { time, stack: (row, stack), step });
                     self.begin(line, (row, time), (index, value));
                 }
-                Role::Other => self.instant(line, (row, time), (index, value)),
+                Role::Other => {
+                    self.fields.note(&self.found[..take(&mut unnoted)]);
+                    self.instant(line, (row, time), (index, value));
+                }
             }
         }
         if self.wanted.contains(Kind::Reading) {
+            self.fields.note(&self.found[..unnoted]);
             let counter = |field| self.fields.maybe(line, field);
             let reading = Reading { instructions: counter(INSTRUCTIONS), cycles: counter(CYCLES) };
             if self.fields.has(INSTRUCTIONS) || self.fields.has(CYCLES) {

@@ -1,78 +1,23 @@
-//! Makes an event and its detail from the types on one line: the reverse of the writer's `describe`.
+//! Makes a span and its detail from the types on one line: the reverse of the writer's `describe`.
 
 use wakeline_model::detail::{
-    Allocation, Attribute, CudaEvent, Graph, Kernel, KernelNames, MEMORY_KINDS, Maybe, Mpi,
-    MpiClass, OpenAcc, Transfer, Value, words,
+    Attribute, Graph, Kernel, KernelNames, MEMORY_KINDS, Maybe, OpenAcc, Transfer, Value, words,
 };
-use wakeline_model::{Event, Flags, Kind, NameId, Place};
+use wakeline_model::{Flags, Kind, NameId};
 
 use super::super::fixed_values::UNKNOWN_KIND;
 use super::super::types::{Fixed as F, Form};
 use super::decode::{Decoder, event};
 use super::lines::Line;
-use super::meanings::{Field, IS_ROOT, Meaning, PAYLOAD};
+use super::meanings::{Field, Meaning, PAYLOAD};
 use super::stitch::{Progress, Span};
 use super::vocabulary::Word;
 
 const MAX_PAYLOADS: usize = 256;
 
-/// Where each field's value is on the current line.
-pub struct Fields {
-    /// Counted through all lines, so that no line has to clear those of the last.
-    places: [u32; 256],
-    line: std::ops::Range<u32>,
-}
-
-impl Default for Fields {
-    fn default() -> Self {
-        Self { places: [0; 256], line: 0..0 }
-    }
-}
-
-impl Fields {
-    #[inline(always)]
-    pub fn begin_line(&mut self, line: &Line<'_>) {
-        if self.line.end > 1 << 31 {
-            *self = Self::default();
-        }
-        self.line = self.line.end..self.line.end + line.len() as u32;
-    }
-
-    #[inline(always)]
-    pub fn note(&mut self, field: Field, place: usize) {
-        self.places[usize::from(field)] = self.line.start + place as u32;
-    }
-
-    #[inline(always)]
-    pub fn has(&self, field: Field) -> bool {
-        self.places[usize::from(field)] > self.line.start
-    }
-
-    #[inline(always)]
-    fn get(&self, line: &Line<'_>, field: Field) -> Option<u64> {
-        let place = || (self.places[usize::from(field)] - self.line.start) as usize;
-        self.has(field).then(|| line.number(place()))
-    }
-
-    #[inline(always)]
-    pub fn maybe(&self, line: &Line<'_>, field: Field) -> Maybe {
-        self.get(line, field).and_then(|value| value.try_into().ok()).into()
-    }
-
-    #[inline(always)]
-    fn amount(&self, line: &Line<'_>, fixed: F) -> u64 {
-        self.maybe(line, fixed as Field).unsigned().unwrap_or(0)
-    }
-
-    #[inline(always)]
-    fn word(&self, line: &Line<'_>, fixed: F) -> u32 {
-        self.get(line, fixed as Field).unwrap_or(0) as u32
-    }
-}
-
 impl Decoder<'_, '_> {
     #[inline(always)]
-    fn word(&mut self, pair: (u16, u64)) -> Word {
+    pub fn word(&mut self, pair: (u16, u64)) -> Word {
         self.output.session.vocabulary.word(&self.output.trace.types, pair, self.output.out)
     }
 
@@ -83,7 +28,7 @@ impl Decoder<'_, '_> {
     }
 
     #[inline(always)]
-    fn keep<T: bytemuck::Pod>(&mut self, detail: &T) {
+    pub fn keep<T: bytemuck::Pod>(&mut self, detail: &T) {
         self.draft.words.extend_from_slice(words(detail));
     }
 
@@ -200,65 +145,8 @@ impl Decoder<'_, '_> {
         source
     }
 
-    /// Keeps one detail for each row that an export would have, and gives the call's class.
     #[inline(always)]
-    fn mpi(&mut self, line: &Line<'_>, row: u32, class: u32) -> u32 {
-        let (fields, layout) = (&self.fields, &self.output.trace.layout);
-        let mut call = Mpi::UNKNOWN;
-        if class == MpiClass::Collective as u32 || fields.has(F::SentBytes as Field) {
-            call.communicator = fields.maybe(line, F::Communicator as Field);
-            call.request = fields.maybe(line, F::Request as Field);
-            call.bytes = fields.maybe(line, F::SentBytes as Field);
-            call.received_bytes = fields.maybe(line, F::ReceivedBytes as Field);
-            let own = || {
-                let id = call.communicator.get()?.try_into().ok()?;
-                let task = layout.rows[row as usize].task;
-                layout.local_ranks.get(&(task, id)).map(|&local| i64::from(local))
-            };
-            let root = fields.maybe(line, F::Root as Field).get().map(|root| root - 1);
-            call.peer = if fields.get(line, IS_ROOT) == Some(1) { own() } else { root }.into();
-            self.keep(&call);
-            return MpiClass::Collective as u32;
-        }
-        if self.output.trace.types.is_ours && line.len() > 8 {
-            return self.envelopes(line, class);
-        }
-        self.keep(&call);
-        class
-    }
-
-    /// A type that comes again begins the next row.
-    fn envelopes(&mut self, line: &Line<'_>, class: u32) -> u32 {
-        let (types, mut call, mut has_peer) = (&self.output.trace.types, Mpi::UNKNOWN, false);
-        for (field, key) in line.keys(6) {
-            let found = types.find(key, || line.number(field)).field;
-            let value = (line.number(field + 1) & i64::MAX as u64) as i64;
-            let (place, value): (fn(&mut Mpi) -> &mut Maybe, _) = match F::ALL.get(found as usize) {
-                Some(F::Request) => (|call| &mut call.request, value),
-                Some(F::MessageCommunicator) => (|call| &mut call.communicator, value),
-                Some(F::MessageBytes) => (|call| &mut call.bytes, value),
-                Some(F::MessagePeer) => (|call| &mut call.peer, value - 1),
-                Some(F::NegativePeer) => (|call| &mut call.peer, -value),
-                Some(F::MessageTag) => (|call| &mut call.tag, value - 1),
-                Some(F::NegativeTag) => (|call| &mut call.tag, -value),
-                _ => continue,
-            };
-            if place(&mut call).get().is_some() {
-                self.keep(&std::mem::replace(&mut call, Mpi::UNKNOWN));
-            }
-            *place(&mut call) = Some(value).into();
-            has_peer |= call.peer.get().is_some();
-        }
-        self.keep(&call);
-        if has_peer && class == MpiClass::Other as u32 {
-            MpiClass::PointToPoint as u32
-        } else {
-            class
-        }
-    }
-
-    #[inline(always)]
-    fn payloads(&mut self, line: &Line<'_>) {
+    pub fn payloads(&mut self, line: &Line<'_>) {
         if !self.fields.has(PAYLOAD) {
             return;
         }
@@ -270,7 +158,7 @@ impl Decoder<'_, '_> {
         }
     }
 
-    fn attribute(&mut self, (index, number): (u16, u64)) -> Attribute {
+    pub fn attribute(&mut self, (index, number): (u16, u64)) -> Attribute {
         let about = &self.output.trace.types.all[usize::from(index)];
         let (Meaning::Payload { form, .. } | Meaning::Sample { form, .. }) = about.meaning else {
             unreachable!("only these have a form")
@@ -287,60 +175,5 @@ impl Decoder<'_, '_> {
             }
         };
         Attribute::new(self.output.session.vocabulary.name(index), value)
-    }
-
-    /// An event without length, which needs no other line.
-    pub fn instant(
-        &mut self,
-        line: &Line<'_>,
-        (row, time): (u32, i64),
-        (index, value): (u16, u64),
-    ) {
-        let about = &self.output.trace.types.all[usize::from(index)];
-        let unnamed = |kind, tag| -> Event { event(kind, NameId::EMPTY, (time, time), tag) };
-        match about.meaning {
-            Meaning::Sample { kind, id, .. } => {
-                let shown = &self.output.trace.layout.rows[row as usize];
-                let kind = match (shown.place, shown.name.as_deref()) {
-                    (Place::GpuMetrics { .. }, _) => Kind::GpuMetric,
-                    (Place::Counters { .. }, Some(name)) if name.starts_with("NIC ") => {
-                        Kind::NicMetric
-                    }
-                    _ => kind,
-                };
-                let sample = self.attribute((index, value));
-                self.output.push(row, event(kind, sample.key, (time, time), id), words(&sample));
-            }
-            Meaning::Instant(Kind::Sched) => {
-                let kind = if value == 0 { Kind::SchedOut } else { Kind::Sched };
-                self.output.push(row, unnamed(kind, value.saturating_sub(1) as u32), &[]);
-            }
-            Meaning::Instant(Kind::CudaEvent) => {
-                let ids = [F::EventDevice, F::EventContext, F::EventStream];
-                let [device, context, stream] = ids.map(|fixed| self.fields.word(line, fixed));
-                let result = self.fields.maybe(line, F::EventResult as Field);
-                if (value, device, context, stream) != (0, 0, 0, 0) {
-                    let detail = CudaEvent { id: value as u32, device, context, stream, result };
-                    self.output.push(row, unnamed(Kind::CudaEvent, 0), words(&detail));
-                }
-            }
-            _ if value == 0 => {}
-            Meaning::Instant(Kind::Allocation) => {
-                // A trace has no addresses, so a release is matched by its size.
-                let frees = about.number == F::Release.about().0;
-                let event = unnamed(Kind::Allocation, 0).flagged(Flags::RELEASE, frees);
-                self.output.push(row, event, words(&Allocation { bytes: value, address: value }));
-            }
-            _ => {
-                let (Word { name, extra }, from) =
-                    (self.word((index, value)), self.draft.words.len());
-                let seat = self.output.seat(row, Kind::Mark);
-                let tag = self.output.domain_tag(seat, NameId(extra));
-                self.payloads(line);
-                let mark = event(Kind::Mark, name, (time, time), tag);
-                self.output.push(row, mark, &self.draft.words[from..]);
-                self.draft.words.truncate(from);
-            }
-        }
     }
 }

@@ -68,7 +68,7 @@ impl TraceFile {
         let (cause, remedy) = match damage {
             Damage::CutShort => (
                 format!("is cut short: it ends in the middle of line {line}"),
-                "let the merge or the copy finish; to read what there is, delete that line",
+                "let the merge or the copy finish; or delete that line, or end it if it is whole",
             ),
             Damage::Line(problem) => (
                 format!("is damaged at line {line}: it {problem}"),

@@ -107,6 +107,7 @@ impl Header {
             let len = len.map_err(unreadable)? as u64;
             let text = String::from_utf8_lossy(without_bom(&line).trim_ascii());
             let outcome = match text.as_bytes() {
+                _ if text.contains('\r') => Err("has lines that end in CR alone, not in LF".into()),
                 _ if len == MAX_LINE_BYTES => Err("is longer than 32 MiB".into()),
                 _ if !line.ends_with(b"\n") => {
                     return Err(file.damaged(lines + 1, Damage::CutShort));

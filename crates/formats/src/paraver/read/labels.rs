@@ -54,6 +54,9 @@ pub fn read_text(path: &Path) -> Result<Option<String>> {
         Ok(_) => {
             let mut bytes = std::fs::read(path).map_err(unreadable)?;
             bytes.drain(..bytes.len() - without_bom(&bytes).len());
+            if !bytes.contains(&b'\n') {
+                bytes.iter_mut().filter(|byte| **byte == b'\r').for_each(|byte| *byte = b'\n');
+            }
             let text = String::from_utf8(bytes);
             return Ok(Some(text.unwrap_or_else(|e| String::from_utf8_lossy(e.as_bytes()).into())));
         }
@@ -64,7 +67,7 @@ pub fn read_text(path: &Path) -> Result<Option<String>> {
 /// A number, and what follows the one blank after it.
 fn numbered(line: &str) -> Option<(u64, &str)> {
     let line = line.trim_start();
-    let (number, rest) = line.split_once([' ', '\t']).unwrap_or((line, ""));
+    let (number, rest) = line.split_once(char::is_whitespace).unwrap_or((line, ""));
     Some((number.parse().ok()?, rest))
 }
 

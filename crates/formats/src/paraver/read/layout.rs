@@ -1,17 +1,13 @@
 //! Turns tasks, nodes and rows into processes, hosts, GPUs and tracks.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::ops::ControlFlow;
 
 use rustc_hash::FxHashMap;
-use wakeline_model::{
-    Communicator, Description, Gpu, Ordinal, Place, Placement, ProcessKey, Result, Stop,
-};
+use wakeline_model::{Description, Gpu, Ordinal, Place, Placement, ProcessKey};
 
 use super::super::notes::{Note, RowNote};
-use super::file::TraceFile;
+use super::communicators;
 use super::header::{Header, Objects};
-use super::meanings::{Meaning, Types};
 use super::rows::{self, Names, Shown};
 
 pub struct Layout {
@@ -44,38 +40,6 @@ impl Row {
     pub fn is_stream(&self) -> bool {
         matches!(self.place, Place::Stream { .. } | Place::Migrations { .. })
     }
-}
-
-/// Whether each application has states or calls. The first is the program in any case; others may
-/// only hold the samples of a monitor. Damage is left for the reading to report.
-pub fn working_applications(
-    file: &TraceFile,
-    header: &Header,
-    types: &Types,
-    stop: &Stop,
-) -> Result<Vec<bool>> {
-    let mut working = vec![false; header.objects.applications.len()];
-    working[0] = true;
-    if working.len() > 1 {
-        _ = file.chunks(file.body(), |chunk| {
-            for line in chunk.lines().filter(|line| line.len() >= 8) {
-                let application = line.number(2).wrapping_sub(1) as usize;
-                let Some(works @ false) = working.get_mut(application) else { continue };
-                let is_call = |(field, key)| {
-                    let found = types.find(key, || line.number(field));
-                    matches!(types.all[found.index()].meaning, Meaning::Span(_))
-                };
-                *works = match line.number(0) {
-                    1 => line.number(7) != 0,
-                    2 => line.keys(6).any(is_call),
-                    _ => false,
-                };
-            }
-            let goes_on = working.contains(&false) && stop.check().is_ok();
-            Ok(if goes_on { ControlFlow::Continue(()) } else { ControlFlow::Break(()) })
-        });
-    }
-    stop.check().map(|()| working)
 }
 
 /// What our own comments say about a task.
@@ -142,7 +106,7 @@ impl Layout {
         let Builder { mut about, placement, rows, .. } = builder;
         about.ordinals.sort_unstable_by_key(|entry| (entry.pid, entry.ordinal));
         about.placement = Some(placement);
-        let local_ranks = add_communicators(header, &tasks, &mut about);
+        let local_ranks = communicators::describe(header, &tasks, &mut about);
         (Self { objects: header.objects.clone(), rows, tasks, local_ranks }, about)
     }
 }
@@ -269,41 +233,4 @@ impl Builder<'_> {
             }
         }
     }
-}
-
-/// Gives the local ranks, by task and communicator. Members that the trace lacks are passed over.
-fn add_communicators(
-    header: &Header,
-    tasks: &[Task],
-    about: &mut Description,
-) -> FxHashMap<(u32, u32), u32> {
-    let partial = header.notes.iter().filter_map(|note| match note {
-        Note::Communicator { id, size, ranks } => Some((*id, (*size, &ranks[..]))),
-        _ => None,
-    });
-    let (partial, mut local_ranks) = (partial.collect::<BTreeMap<_, _>>(), FxHashMap::default());
-    for each in &header.communicators {
-        let first = header.tasks.partition_point(|task| task.application < each.application);
-        let count = header.objects.applications.get(each.application).map_or(0, Vec::len);
-        let members = each.members.iter().filter(|&&task| (1..=count).contains(&(task as usize)));
-        let members: Vec<_> = members.map(|&task| first + task as usize - 1).collect();
-        for (index, &task) in members.iter().enumerate() {
-            let Some(rank) = tasks[task].rank else { continue };
-            let (size, local_rank) = match partial.get(&each.id) {
-                Some(&(size, ranks)) => (size, ranks.get(index).copied().flatten()),
-                None => (Some(members.len() as u32), Some(index as u32)),
-            };
-            local_ranks.extend(local_rank.map(|local| ((task as u32, each.id), local)));
-            about.communicators.push(Communicator {
-                rank,
-                created: 0,
-                handle: each.id.into(),
-                local_rank,
-                size,
-                identity: Some((each.id.into(), each.application as i64)),
-                members: Vec::new(),
-            });
-        }
-    }
-    local_ranks
 }

@@ -1,6 +1,6 @@
 //! Finds the fields of many lines at once, and parses only those that are asked for.
 //!
-//! One pass compares 64 bytes at a time and lists where each field ends. It also shows whether
+//! One pass compares 64 bytes at a time and marks where each field ends. It also shows whether
 //! the text is nothing but numbers and separators; only if not are lines looked at one by one.
 
 use std::io::Write;
@@ -24,6 +24,7 @@ pub struct Splitter {
     ends: Vec<u32>,
     /// For each line, the index in `ends` of its line break.
     breaks: Vec<u32>,
+    masks: Vec<[u64; 2]>,
     tidied: Vec<u8>,
 }
 
@@ -56,8 +57,7 @@ impl Splitter {
         len: usize,
     ) -> (Chunk<'a>, Option<Damage>) {
         let (mut text, mut damage) = (buffer, None);
-        let (mut lines, is_plain) = index(text, len, &mut self.ends, &mut self.breaks);
-        if !is_plain {
+        if !mark(text, len, &mut self.masks) {
             self.tidied.clear();
             self.tidied.resize(LEAD, 0);
             let mut each = text[LEAD..LEAD + len].split_inclusive(|&byte| byte == b'\n');
@@ -65,28 +65,26 @@ impl Splitter {
             let len = self.tidied.len() - LEAD;
             Self::room(&mut self.tidied, len);
             text = &mut self.tidied;
-            (lines, _) = index(text, len, &mut self.ends, &mut self.breaks);
+            mark(text, len, &mut self.masks);
         }
+        let lines = list(&self.masks, &mut self.ends, &mut self.breaks);
         (Chunk { text, ends: &self.ends, breaks: &self.breaks[..lines] }, damage)
     }
 }
 
-/// Gives the number of lines, and whether every field is 1 to 19 digits.
+/// Marks the separators and the line breaks of each block. Tells whether every field is 1 to 19
+/// digits.
 #[multiversion(targets("x86_64+avx2+bmi1+bmi2+lzcnt+popcnt"))]
-fn index(text: &mut [u8], len: usize, ends: &mut Vec<u32>, breaks: &mut Vec<u32>) -> (usize, bool) {
-    for list in [&mut *ends, &mut *breaks] {
-        list.resize(list.len().max(len + 2 * BLOCK), 0);
-    }
+fn mark(text: &mut [u8], len: usize, masks: &mut Vec<[u64; 2]>) -> bool {
     // Filler that ends no line and raises no doubt.
     for (byte, filler) in text[LEAD + len..][..BLOCK].iter_mut().zip(b"0:".iter().cycle()) {
         *byte = *filler;
     }
-    let (ends, breaks) = (&mut ends[..], &mut breaks[..]);
-    ends[0] = LEAD as u32 - 1;
-    let (mut count, mut lines, mut doubts, mut before) = (1, 0, 0, u64::MAX);
     let blocks = text[LEAD..][..len.next_multiple_of(BLOCK)].as_chunks::<BLOCK>().0;
-    for (block, base) in blocks.iter().zip((LEAD as u32..).step_by(BLOCK)) {
-        let (mut separators, mut newlines, mut is_sound) = (0, 0, u8x16::splat(0xFF));
+    masks.resize(blocks.len(), [0; 2]);
+    let (mut doubts, mut before, mut is_sound) = (0, u64::MAX, u8x16::splat(0xFF));
+    for (block, masks) in blocks.iter().zip(masks) {
+        let (mut separators, mut newlines) = (0, 0);
         for (part, shift) in block.as_chunks::<16>().0.iter().zip([0, 16, 32, 48]) {
             let bytes = u8x16::from_array(*part);
             let is_newline = bytes.simd_eq(u8x16::splat(b'\n'));
@@ -96,19 +94,41 @@ fn index(text: &mut [u8], len: usize, ends: &mut Vec<u32>, breaks: &mut Vec<u32>
             separators |= u64::from(is_separator.to_bitmask()) << shift;
             newlines |= u64::from(is_newline.to_bitmask()) << shift;
         }
-        doubts |= u64::from(is_sound.to_bitmask() ^ 0xFFFF);
         doubts |= separators & (separators << 1 | before >> 63);
         doubts |= u64::from(before.leading_zeros() + separators.trailing_zeros() >= 20);
         doubts |= [1, 2, 4, 8, 4].iter().fold(!separators, |run, shift| run & run >> shift);
-        before = separators;
+        (before, *masks) = (separators, [separators, newlines]);
+    }
+    doubts == 0 && is_sound.to_bitmask() == 0xFFFF
+}
 
-        while newlines != 0 {
-            let earlier = separators & (newlines - 1) & !newlines;
-            breaks[lines] = count as u32 + earlier.count_ones();
-            (lines, newlines) = (lines + 1, newlines & (newlines - 1));
+/// Turns marks into positions, and gives the number of lines.
+///
+/// It fills a fixed number of slots and keeps some, as a branch on their count would often be
+/// mispredicted.
+#[multiversion(targets("x86_64+avx2+bmi1+bmi2+lzcnt+popcnt"))]
+fn list(masks: &[[u64; 2]], ends: &mut Vec<u32>, breaks: &mut Vec<u32>) -> usize {
+    for list in [&mut *ends, &mut *breaks] {
+        list.resize(list.len().max((masks.len() + 1) * BLOCK), 0);
+    }
+    let (ends, breaks, mut count, mut lines) = (&mut ends[..], &mut breaks[..], 1, 0);
+    ends[0] = LEAD as u32 - 1;
+    for (&[mut separators, mut newlines], base) in masks.iter().zip((LEAD as u32..).step_by(BLOCK))
+    {
+        let (found, ended) = (separators.count_ones() as usize, newlines.count_ones() as usize);
+        let slots: &mut [u32; BLOCK] = breaks[lines..].first_chunk_mut().expect("there is room");
+        let mut fill = |slots: &mut [u32]| {
+            for slot in slots {
+                let below = newlines.wrapping_sub(1);
+                *slot = count as u32 + (separators & below & !newlines).count_ones();
+                newlines &= below;
+            }
+        };
+        fill(&mut slots[..3]);
+        if ended > 3 {
+            fill(&mut slots[3..ended]);
         }
-        // Always a fixed number of slots, as a branch on the count would often be mispredicted.
-        let found = separators.count_ones() as usize;
+
         let slots: &mut [u32; BLOCK] = ends[count..].first_chunk_mut().expect("there is room");
         let mut fill = |slots: &mut [u32]| {
             for slot in slots {
@@ -116,16 +136,13 @@ fn index(text: &mut [u8], len: usize, ends: &mut Vec<u32>, breaks: &mut Vec<u32>
                 separators &= separators.wrapping_sub(1);
             }
         };
-        fill(&mut slots[..12]);
-        if found > 12 {
-            fill(&mut slots[12..20]);
-        }
+        fill(&mut slots[..20]);
         if found > 20 {
             fill(&mut slots[20..found]);
         }
-        count += found;
+        (count, lines) = (count + found, lines + ended);
     }
-    (lines, doubts == 0)
+    lines
 }
 
 /// Appends a line as plain numbers. A comment becomes an empty line.

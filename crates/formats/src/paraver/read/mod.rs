@@ -4,19 +4,25 @@
 //! for its turn to pair beginnings with ends, which is a small part of the work, so that only the
 //! spans that are open at one place in the file are held.
 
+mod applications;
+mod communicators;
 mod decode;
 mod details;
+mod fields;
 mod file;
 mod header;
+mod instants;
 mod labels;
 mod launches;
 mod layout;
 mod lines;
 mod meanings;
+mod mpi;
 mod output;
 mod rows;
 mod session;
 mod stitch;
+mod table;
 mod vocabulary;
 
 use std::path::{Path, PathBuf};
@@ -33,8 +39,8 @@ use header::Header;
 use labels::Labels;
 use launches::Launches;
 use layout::Layout;
-use meanings::Types;
 use session::Session;
+use table::Types;
 
 /// How much memory a reader may use. It has no bearing on the events.
 #[derive(Clone, Copy, Debug)]
@@ -81,7 +87,7 @@ impl Trace {
         let labels = Labels::read(&pcf, &mut warnings)?;
         let names = rows::Names::read(&row, &header, &mut warnings)?;
         let types = Types::new(&labels, header.is_ours());
-        let working = layout::working_applications(&file, &header, &types, stop)?;
+        let working = applications::working(&file, &header, &types, stop)?;
         let (layout, mut description) = Layout::new(&header, &names, &working);
         description.path = name.into();
         description.foreign_types = Arc::new(types.foreign(&labels));

@@ -23,11 +23,15 @@ impl Names {
             warnings.push(format!("{path:?} is missing, so {OUTCOME}"));
             return Ok(names);
         };
-        let (mut lines, mut is_sound) = (text.lines(), text.ends_with('\n'));
+        let (mut lines, mut is_sound) = (text.lines(), true);
         while let Some(line) = lines.next() {
             let words: Vec<_> = line.split_whitespace().take(5).collect();
-            let ["LEVEL", level, "SIZE", size] = words[..] else { continue };
-            let labels = lines.by_ref().take(size.parse().unwrap_or(0));
+            let ["LEVEL", level, "SIZE", size] = words[..] else {
+                is_sound &= words.first().is_none_or(|word| word.starts_with('#'));
+                continue;
+            };
+            let labels =
+                lines.by_ref().take(size.parse().inspect_err(|_| is_sound = false).unwrap_or(0));
             let labels: Vec<_> = labels.map(unquoted).collect();
             let (list, expected) = match level {
                 "NODE" if header.nodes > 0 => (&mut names.nodes, header.nodes as usize),

@@ -10,8 +10,9 @@ use wakeline_model::{Collector, Kind, KindSet, NameId, Names};
 use super::super::fixed_values::{MPI_CALLS, STATES};
 use super::Trace;
 use super::labels::Labels;
-use super::meanings::{Field, Meaning, NO_FIELD, Span, Type, Types};
+use super::meanings::{Field, Meaning, NO_FIELD, Span};
 use super::stitch::Step;
+use super::table::{Type, Types};
 
 #[derive(Clone, Copy, Debug)]
 pub enum Role {

@@ -29,6 +29,7 @@ fn a_damaged_header_is_named_with_its_cause() {
         ("1:2),1", "1:3),1", "node 3 of 2"),
         ("2(1:1,1:2)", "3(1:1,1:2)", "tasks"),
         ("1:2),1", "4000000000:2),1", "1,048,576"),
+        ("1\nc:", "1\rc:", "CR alone"),
         ("c:1:1:2:2:1", "c:1:1:3:2:1", "line 2"),
     ] {
         trace(&PRV.replace(old, new), PCF, ROW).refuses("a.prv", 1, &["a.prv", "damaged", cause]);

@@ -80,6 +80,13 @@ fn labels_that_do_not_fit_draw_a_warning() {
 }
 
 #[test]
+fn a_damaged_heading_of_the_rows_draws_a_warning_but_a_missing_last_line_break_does_not() {
+    trace(PRV, PCF, &ROW.replace("NODE SIZE", "NODE")).run("info a.prv").says(&["a.row"]);
+    let sandbox = trace(PRV, &PCF.replace('\n', "\r"), ROW.trim_end());
+    assert_eq!(sandbox.info("a.prv"), example().info("a.prv"));
+}
+
+#[test]
 fn labels_stay_text() {
     let sandbox = trace(PRV, &PCF.replace("Phase", "\x1b[2J"), &ROW.replace("alpha", "\x1b[2J"));
     let outcome = sandbox.run("info a.prv").exits(0);
