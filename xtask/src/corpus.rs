@@ -47,6 +47,16 @@ impl Corpus {
         Ok(files)
     }
 
+    /// Every `paraver/*/*.prv`, plain or compressed.
+    pub fn paraver_traces(&self) -> Result<Vec<PathBuf>> {
+        let folders = list(&self.0.join("paraver"))?;
+        let files = folders.iter().filter(|path| path.is_dir()).map(|path| list(path));
+        let mut files = files.collect::<Result<Vec<_>>>()?.concat();
+        files.retain(|path| path.to_string_lossy().trim_end_matches(".gz").ends_with(".prv"));
+        ensure!(!files.is_empty(), "{:?} holds no Paraver traces", self.0);
+        Ok(files)
+    }
+
     pub fn export(&self, name: &str) -> PathBuf {
         self.0.join(format!("nsys/{name}.sqlite.xz"))
     }

@@ -38,6 +38,8 @@ pub enum Case {
     Growth,
     /// The trace reports on 30 M events, into a pipe
     Streaming,
+    /// `info` on Paraver traces, against `wc -l`
+    Paraver,
 }
 
 impl Case {
@@ -56,6 +58,7 @@ impl Case {
             Self::Summaries => stats::summaries(runner),
             Self::Growth => stats::growth(runner),
             Self::Streaming => stats::streaming(runner),
+            Self::Paraver => super::paraver::run(runner),
         }
     }
 }

@@ -3,6 +3,7 @@
 mod cases;
 mod inputs;
 mod measure;
+mod paraver;
 mod runner;
 mod stats;
 mod table;

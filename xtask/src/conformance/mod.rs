@@ -5,11 +5,13 @@
 
 mod converter;
 mod diff;
+mod extrae;
 mod faults;
 mod info;
 mod job;
 mod nsys2prv;
 mod pertalde;
+mod read_back;
 mod same_bytes;
 mod secrets;
 mod sql;
@@ -50,7 +52,7 @@ pub struct Options {
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 enum Part {
-    /// convert, info and nsys2prv
+    /// convert, info, nsys2prv, and reading Paraver traces
     Traces,
     /// stats and analyze
     Tables,
@@ -89,7 +91,6 @@ fn check_exports(options: &Options) -> Result<bool> {
     sources.retain(|(name, _)| whole || options.only.iter().any(|part| name.contains(part)));
     let (traces, tables) = (options.part != Some(Part::Tables), options.part != Some(Part::Traces));
     sources.retain(|(_, source)| tables || !source.is_for_tables());
-    ensure!(!sources.is_empty(), "no job matches --only");
 
     let mut tools = Tools {
         converter: Converter(workspace::wakeline(options.wakeline.as_deref())?),
@@ -116,7 +117,15 @@ fn check_exports(options: &Options) -> Result<bool> {
         failed += usize::from(!report.failures.is_empty());
     }
 
-    println!("\n{} of {} jobs passed", sources.len() - failed, sources.len());
+    let mut jobs = sources.len();
+    if traces {
+        let programs = (&tools.converter, tools.pertalde.as_path());
+        let (checked, bad) = extrae::run(&corpus, programs, &options.only, &work)?;
+        (jobs, failed) = (jobs + checked, failed + bad);
+    }
+    ensure!(jobs > 0, "no job matches --only");
+
+    println!("\n{} of {jobs} jobs passed", jobs - failed);
     let mut passed = failed == 0;
     for peer in tools.peers.iter().filter(|_| whole && traces) {
         let (name, runs, least) = (peer.name(), peer.exports_converted, peer.least_exports());
@@ -139,6 +148,9 @@ fn check(job: &Job, tools: &mut Tools, report: &mut Report) -> Result<()> {
             report.record("pertalde", pertalde::check(&tools.pertalde, prv, &trace));
         }
         report.record("same bytes", same_bytes::check(job, converter, prv));
+        if let Some(rows) = report.record("read back", read_back::ours(job, converter, prv)) {
+            report.notes.push(format!("{rows} rows read back"));
+        }
     }
     report.record("info", info::check(job, converter));
     report.record("secrets", secrets::check(job, converter, &expected));

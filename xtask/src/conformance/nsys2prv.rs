@@ -12,7 +12,7 @@ use wakeline_prv_check::Trace;
 use super::converter::{self, Converter};
 use super::job::Job;
 use super::totals::{Times, Totals};
-use super::{require_none, sql, trace};
+use super::{read_back, require_none, sql, trace};
 use crate::corpus::Corpus;
 use crate::peers::{NSYS2PRV_CANDIDATE, NSYS2PRV_RELEASE, Nsys2prv};
 use crate::process;
@@ -79,6 +79,7 @@ impl Peer {
             return Ok(false);
         }
         self.exports_converted += usize::from(job.exports.len() == 1);
+        read_back::of_nsys2prv(job, converter, &folder.join("out.prv"), self.version)?;
         let theirs = read_leniently(&folder.join("out.prv"))?;
         let mut expected = self.totals(&theirs);
         if types.contains("osrt") {
@@ -119,7 +120,9 @@ impl Peer {
             };
             totals.add(&kind, label, start, span.duration().into());
             for &(number, value) in &span.others {
-                let is_correlation = number == 9200 && self.is_release();
+                // Only we give a graph its correlation id.
+                let is_correlation =
+                    number == 9200 && self.is_release() && span.event_type != 63000008;
                 if is_correlation || matches!(number, 9101..=9110 | 63000002 | 63000100..=63000101)
                 {
                     totals.add_detail(&format!("type {number}"), &kind, start, value.into());

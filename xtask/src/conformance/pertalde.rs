@@ -15,8 +15,7 @@ const LINES: &str = "-";
 
 pub fn check(ptd: &Path, prv: &Path, trace: &Trace) -> Result<()> {
     process::run(Command::new(ptd).args(["comprovar", "-e"]).arg(prv))?;
-    let printed = process::run(Command::new(ptd).args(["comptar", "--all"]).arg(prv))?;
-    let theirs = parse_counts(&String::from_utf8_lossy(&printed.stdout))?;
+    let theirs = counts(ptd, prv)?;
 
     let mut ours = BTreeMap::new();
     let labels = trace.events.iter().map(|event| trace.type_label(event.event_type).unwrap_or(""));
@@ -30,6 +29,12 @@ pub fn check(ptd: &Path, prv: &Path, trace: &Trace) -> Result<()> {
         (ours != theirs).then(|| format!("{label:?}: {ours} records, but pertalde counts {theirs}"))
     };
     require_none(&labels.into_iter().filter_map(differ).collect::<Vec<_>>())
+}
+
+/// Of the records, by the label of their state or type.
+pub fn counts(ptd: &Path, prv: &Path) -> Result<BTreeMap<String, u64>> {
+    let printed = process::run(Command::new(ptd).args(["comptar", "--all"]).arg(prv))?;
+    parse_counts(&String::from_utf8_lossy(&printed.stdout))
 }
 
 /// Reads the rows `| Event | label | count | size |` of its table.
