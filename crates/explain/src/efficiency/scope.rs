@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::FxHashMap;
-use wakeline_model::text::nearest;
+use wakeline_model::text::{nearest, one_line};
 use wakeline_model::{Error, NameId, Result};
 
 use crate::patterns::{family, fits};
@@ -122,12 +122,15 @@ pub fn phases(study: &Study, patterns: &[String]) -> Result<Vec<Scope>> {
 }
 
 fn unknown<'a>(pattern: &str, known: impl Iterator<Item = &'a str>) -> Error {
-    let known: BTreeSet<_> = known.filter(|name| name.len() <= 100).collect();
+    let known: BTreeSet<_> = known.map(one_line).collect();
     if known.is_empty() {
         let cause = format!("cannot split by {pattern:?}: no NVTX ranges were recorded");
         return Error::request(cause, "use --filter-time, or profile with `--trace=cuda,nvtx`");
     }
-    let advice = nearest(pattern, known.into_iter().take(10_000));
+    let advice = nearest(
+        pattern,
+        known.iter().map(|name| &**name).filter(|name| name.len() <= 100).take(10_000),
+    );
     let remedy = advice.unwrap_or_else(|| "`wakeline stats -r nvtx_sum` lists them".into());
     Error::request(format!("no NVTX range is named {pattern:?}"), remedy)
 }

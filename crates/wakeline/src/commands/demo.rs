@@ -4,10 +4,12 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use clap::{ValueHint, value_parser};
+use wakeline_model::text::shell_word;
 use wakeline_model::{Error, Result};
 use wakeline_synth::{Job, write_job};
 
-use super::convert;
+use super::{convert, verdict};
+use crate::options::study::Studying;
 use crate::options::{Running, stop_on_signals};
 use crate::{console, words};
 
@@ -15,7 +17,7 @@ use crate::{console, words};
 const NOTICE: (&str, &str) =
     ("SYNTHETIC.txt", "`wakeline demo` made up this job. Nothing in it was measured.\n");
 
-/// Generate a synthetic multi-rank job, and convert it
+/// Generate a synthetic job with a slow GPU, convert it, and show the verdict
 #[derive(clap::Args)]
 #[command(
     after_help = "Examples:\n  wakeline demo\n  wakeline demo --out big --ranks 64 --steps 500"
@@ -83,13 +85,20 @@ pub fn run(args: &Args) -> Result<()> {
         return Ok(());
     }
     let (output, running) = (args.out.join("demo.prv"), args.running.clone());
+    let studying = Studying::with(running.clone());
+    let explained = verdict::Args { inputs: inputs.clone(), studying, ..verdict::Args::default() };
     convert::run(&convert::Args {
         inputs,
         output,
         force: true,
         running,
         ..convert::Args::default()
-    })
+    })?;
+    console::say(&format!(
+        "\nOne of its GPUs was made slow. `wakeline {}` says:\n\n",
+        shell_word(&words::path(&args.out))
+    ));
+    verdict::run(&explained)
 }
 
 fn is_export(path: &Path) -> bool {

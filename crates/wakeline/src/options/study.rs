@@ -35,6 +35,10 @@ pub enum Detail {
 }
 
 impl Studying {
+    pub fn with(running: Running) -> Self {
+        Self { running, ..Self::default() }
+    }
+
     pub fn open(&self, context: &Context, paths: &[PathBuf]) -> Result<Inputs> {
         Inputs::open(context, paths, &self.reading.input_options())
     }

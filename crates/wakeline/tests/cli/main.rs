@@ -12,6 +12,7 @@ mod cuda;
 mod demo;
 mod devices;
 mod diff;
+mod explain;
 mod filter_time;
 mod filter_types;
 mod host;
