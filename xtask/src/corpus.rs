@@ -57,6 +57,10 @@ impl Corpus {
         Ok(files)
     }
 
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.0.join(name)
+    }
+
     pub fn export(&self, name: &str) -> PathBuf {
         self.0.join(format!("nsys/{name}.sqlite.xz"))
     }
@@ -66,11 +70,18 @@ impl Corpus {
         path.canonicalize().with_context(|| format!("cannot find {path:?}"))
     }
 
-    /// Grows a real report into one export per rank.
-    pub fn scale(&self, events_per_rank: u64, ranks: u64, folder: &Path) -> Result<()> {
+    /// Grows a real report into one export per rank, one of them slower by a factor if asked.
+    pub fn scale(
+        &self,
+        events_per_rank: u64,
+        ranks: u64,
+        slow: Option<(u64, f64)>,
+        folder: &Path,
+    ) -> Result<()> {
         let mut command = Command::new("python3");
         command.arg(self.tool("scale-trace")?).arg(self.export("torch-2gpu-nccl/before"));
         command.arg(folder).arg(format!("--events={events_per_rank}"));
+        command.args(slow.map(|(rank, factor)| format!("--slow-rank={rank}:{factor}")));
         process::run(command.arg(format!("--ranks={ranks}"))).map(drop)
     }
 }

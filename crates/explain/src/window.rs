@@ -19,13 +19,13 @@ pub struct Window {
 }
 
 impl Window {
-    /// From time 0, as start-up is part of a run, to the last event that is not a counter's.
+    /// From the start of the capture, as start-up is part of a run, to the last event that is not a counter's.
     pub fn of(capture: &Capture, matches: &Matches, filter: TimeFilter) -> Result<Self> {
         let corrected =
             |(rank, own): (usize, &Option<Span>)| Some((rank, matches.clocks.span(rank, (*own)?)));
         let ranks: Vec<_> = capture.activity.iter().enumerate().filter_map(corrected).collect();
         let active = ranks.iter().map(|&(_, span)| span).reduce(Span::hull).unwrap_or_default();
-        let (lead, mut notes) = (capture.extent.start, Vec::new());
+        let (lead, mut notes) = (capture.lead_ns(), Vec::new());
         let has_states = capture.run.extent().count(Kind::State) > 0;
         let stated = capture.run.job.sources[0].duration_ns.filter(|_| has_states);
         let mut whole = Span::new(active.start - lead, active.end);

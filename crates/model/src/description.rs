@@ -11,6 +11,8 @@ pub struct Description {
     pub host: Option<String>,
     /// The wall-clock time of the source's time 0, in nanoseconds since 1970.
     pub start_utc_ns: Option<i64>,
+    /// When its capture began, if not at its time 0.
+    pub capture_start_ns: i64,
     /// The length that the source states for itself, from its time 0.
     pub duration_ns: Option<i64>,
     pub exporter_version: Option<String>,

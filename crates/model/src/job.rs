@@ -31,6 +31,14 @@ impl Job {
         placed.map_or_else(|| self.host_of_source[source], |&(host, _)| host)
     }
 
+    /// When the earliest capture began, on the run's axis. Events can lie before that.
+    pub fn capture_start_ns(&self) -> i64 {
+        let start = |(about, clock): (&Description, &Clock)| {
+            about.capture_start_ns.saturating_add(clock.offset_ns)
+        };
+        self.sources.iter().zip(&self.clocks).map(start).min().unwrap_or(0)
+    }
+
     /// A name for a host, also when none was recorded.
     pub fn host_label(&self, host: usize) -> String {
         self.hosts[host].name.clone().unwrap_or_else(|| format!("unknown host {}", host + 1))

@@ -40,6 +40,10 @@ pub enum Case {
     Streaming,
     /// `info` on Paraver traces, against `wc -l`
     Paraver,
+    /// efficiency on 3 M events, against stats
+    Efficiency,
+    /// efficiency and stragglers on ten times the ranks, and on 512 ranks with 51 M events
+    ManyRanks,
 }
 
 impl Case {
@@ -59,6 +63,8 @@ impl Case {
             Self::Growth => stats::growth(runner),
             Self::Streaming => stats::streaming(runner),
             Self::Paraver => super::paraver::run(runner),
+            Self::Efficiency => super::explain::against_stats(runner),
+            Self::ManyRanks => super::explain::growth(runner),
         }
     }
 }

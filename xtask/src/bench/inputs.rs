@@ -34,7 +34,7 @@ pub fn exports(size: Size, corpus: Option<&Corpus>, work: &Path) -> Result<Vec<P
         }
         fs::create_dir(&partial)?;
         if let Some(corpus) = corpus {
-            corpus.scale(events_per_rank, ranks, &partial)?;
+            corpus.scale(events_per_rank, ranks, None, &partial)?;
         } else {
             let steps = (events_per_rank / EVENTS_PER_SYNTHETIC_STEP) as usize;
             let job = wakeline_synth::Job { ranks: ranks as usize, steps };

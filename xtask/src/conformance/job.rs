@@ -67,7 +67,7 @@ impl Source {
                 packed.iter().try_for_each(|file| corpus::unpack(file, &input))?;
                 job.packed.clone_from(packed);
             }
-            Self::Scaled => corpus.scale(37_500, 8, &input)?,
+            Self::Scaled => corpus.scale(37_500, 8, None, &input)?,
             Self::Synthetic => {
                 wakeline_synth::write_job(&input, &wakeline_synth::Job { ranks: 8, steps: 50 })?;
             }

@@ -5,6 +5,7 @@
 
 mod converter;
 mod diff;
+mod efficiency;
 mod extrae;
 mod faults;
 mod info;
@@ -56,6 +57,8 @@ enum Part {
     Traces,
     /// stats and analyze
     Tables,
+    /// efficiency against published values and SQL, and stragglers on a scaled capture
+    Efficiency,
     /// stragglers, on simulated jobs with a planted fault
     Faults,
     /// diff, on real pairs and on repeated simulated jobs
@@ -70,8 +73,12 @@ struct Tools {
 
 /// Returns whether every check passed.
 pub fn run(options: &Options) -> Result<bool> {
-    let mut passed =
-        matches!(options.part, Some(Part::Faults | Part::Diff)) || check_exports(options)?;
+    let mut passed = matches!(options.part, Some(Part::Efficiency | Part::Faults | Part::Diff))
+        || check_exports(options)?;
+    if options.part.map_or(options.only.is_empty(), |part| part == Part::Efficiency) {
+        let corpus = Corpus::open(&options.corpus.clone().unwrap_or_else(Corpus::default_folder))?;
+        passed &= efficiency::run(&corpus, &workspace::wakeline(options.wakeline.as_deref())?)?;
+    }
     if options.part.map_or(options.only.is_empty(), |part| part == Part::Diff) {
         let corpus = Corpus::open(&options.corpus.clone().unwrap_or_else(Corpus::default_folder))?;
         passed &=

@@ -125,6 +125,11 @@ impl<'a> Capture<'a> {
         })
     }
 
+    /// From the start of the capture to the first event.
+    pub fn lead_ns(&self) -> i64 {
+        (self.extent.start - self.run.job.capture_start_ns().max(0)).max(0)
+    }
+
     pub fn rank_count(&self) -> usize {
         self.run.job.ranks.len()
     }

@@ -99,7 +99,7 @@ pub fn add(matches: &mut Matches, mut undone: Vec<OpId>) {
     matches.groups.extend(groups.into_iter().map(group));
 }
 
-fn are_close(a: Span, b: Span) -> bool {
+pub fn are_close(a: Span, b: Span) -> bool {
     let overlap = a.start.max(b.start) <= a.end.min(b.end);
     overlap && (a.end - b.end).abs() <= tolerance(a.ns().min(b.ns()))
 }

@@ -3,7 +3,7 @@
 //! 1. `messages` pairs sends with receives, and `groups` lines up recorded communicators.
 //! 2. `inferred` and `pipeline` find the partners of kernels that have none recorded.
 //! 3. `clocks` corrects each host's clock by those matches.
-//! 4. Matches that are impossible on the corrected clocks are undone, and `leftovers` matches by
+//! 4. Matches that are impossible on the corrected clocks are undone, and `strays` and `leftovers` match by
 //!    time what is still single.
 //! 5. `waits` splits each operation into waiting and transfer.
 
@@ -14,6 +14,7 @@ mod leftovers;
 mod messages;
 mod pair;
 mod pipeline;
+mod strays;
 mod waits;
 
 use serde::Serialize;
@@ -127,6 +128,7 @@ impl Matches {
             all.clocks = Clocks::fit(capture, &all);
         }
         undone.extend(all.undo_impossible());
+        strays::adopt(&mut all, &others);
         leftovers::add(&mut all, undone);
         waits::split(&mut all);
         Ok(all)

@@ -41,7 +41,7 @@ impl Pairing<'_> {
 
     /// Spread by the golden ratio, which falls in step with no period.
     fn sample(len: usize, number: usize) -> usize {
-        (((number as u64 + 1).wrapping_mul(0x9E37_79B9) & 0xFFFF_FFFF) * len as u64 >> 32) as usize
+        ((u64::from((number as u32 + 1).wrapping_mul(0x9E37_79B9)) * len as u64) >> 32) as usize
     }
 
     pub fn samples(&self) -> impl Iterator<Item = usize> + use<> {

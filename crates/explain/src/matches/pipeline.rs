@@ -144,8 +144,8 @@ pub fn add(
         Ok((found, ranks.len()))
     };
     let mut best = (0.0, 0);
-    for stride in
-        (1..=size.min(1 << 20) / 2).filter(|stride| size % stride == 0 && streams.len() > 1)
+    for stride in (1..=size.min(1 << 20) / 2)
+        .filter(|stride| size.is_multiple_of(*stride) && streams.len() > 1)
     {
         let (found, ranks): (Vec<Walk>, _) = walks(stride, TRIED)?;
         let tried = ranks.div_ceil((ranks / TRIED.min(ranks).max(1)) | 1).max(1);

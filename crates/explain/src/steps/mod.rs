@@ -35,7 +35,8 @@ impl Anchor {
         let count = SAMPLE.min(active.len());
         let mut sample = Vec::new();
         for rank in (0..count).map(|at| active[at * (active.len() - 1) / (count - 1).max(1)]) {
-            let events = capture.load(rank, &[Shelf::Work, Shelf::Mpi, Shelf::Ranges])?;
+            let events =
+                capture.load(rank, &[Shelf::Work, Shelf::Calls, Shelf::Mpi, Shelf::Ranges])?;
             let activity = capture.activity[rank].unwrap_or_default();
             if let Some(anchor) = ranges::choose(capture, &events, activity, wanted) {
                 return Ok(Some(anchor));

@@ -73,8 +73,13 @@ pub fn choose(
             finished.map(|range| range.span.ns()).sum::<i64>(),
             reach.max(activity.ns() / 4),
         )?;
+        let launches_most = || {
+            let during = ranges[0].span.start..ranges[ranges.len() - 1].span.end;
+            events.work.iter().filter(|work| during.contains(&work.launched)).count() * 2
+                > events.work.len()
+        };
         let fits = match is_called_so {
-            true => ranges.len() >= 2 && reach >= activity.ns() / 20,
+            true => ranges.len() >= 2 && (reach >= activity.ns() / 20 || launches_most()),
             false => {
                 ranges.len() >= 3 && covered >= 0.4 && regular_share(&periods, 0.4, |_| 1) >= 0.7
             }
@@ -130,5 +135,8 @@ pub fn cut(
             steps.whole.push(Span::new(bound(starts[index]), bound(starts[index + 1])));
         }
     }
+    // Ranges may only mark a point of each step, and then nothing ends the last one.
+    let usual = median(steps.whole.iter().map(|step| step.ns())).unwrap_or(0);
+    steps.partial += usize::from(steps.whole.pop_if(|step| step.ns() < usual / 2).is_some());
     steps
 }

@@ -41,7 +41,11 @@ pub fn candidates(capture: &Capture, events: &Events) -> Vec<Candidate> {
     tokens.iter().enumerate().for_each(|(at, &(_, name))| places.entry(name).or_default().push(at));
     let mut names: Vec<_> =
         places.into_iter().filter(|(_, places)| places.len() > LEAST_STEPS).collect();
-    names.retain(|(_, places)| (places[places.len() - 1] - places[0]) * 2 >= tokens.len());
+    names.retain(|(_, places)| {
+        let (first, last, end) = (places[0], places[places.len() - 1], tokens.len() - 1);
+        let lasts = (tokens[last].0 - tokens[first].0) * 10 >= tokens[end].0 - tokens[0].0;
+        lasts && (last - first) * 2 >= tokens.len()
+    });
     names.sort_by_key(|(name, places)| (places.len(), capture.text(*name)));
     let candidate = |(name, places): &(NameId, Vec<usize>)| {
         let repeats = |&every: &usize| {
@@ -50,7 +54,7 @@ pub fn candidates(capture: &Capture, events: &Events) -> Vec<Candidate> {
                 marks.windows(2).map(|at| of(*at[1]) - of(*at[0])).collect::<Vec<_>>()
             };
             regular_share(&gaps(&|at| at as i64), 0.1, |count| count) >= 0.8
-                && regular_share(&gaps(&|at| tokens[at].0), 0.5, |_| 1) >= 0.5
+                && regular_share(&gaps(&|at| tokens[at].0), 0.9, |_| 1) >= 0.5
         };
         let every = (1..=MAX_EVERY.min((places.len() - 1) / LEAST_STEPS)).find(repeats)?;
         Some(Candidate { name: *name, every, steps: (places.len() - 1) / every })

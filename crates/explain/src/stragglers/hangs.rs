@@ -59,7 +59,7 @@ fn capture_end(study: &Study, rank: usize) -> i64 {
     let (job, extent) = (&study.capture.run.job, study.capture.extent);
     let source = job.ranks[rank].source;
     // A window that was cut out of a longer capture still states the length of the whole.
-    let stated = job.sources[source].duration_ns.filter(|_| extent.start <= extent.ns());
+    let stated = job.sources[source].duration_ns.filter(|_| study.capture.lead_ns() <= extent.ns());
     stated.map_or(extent.end, |ns| extent.end.max(ns + job.clocks[source].offset_ns))
 }
 

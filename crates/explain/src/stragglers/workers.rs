@@ -115,7 +115,7 @@ impl Worker {
         }
         let mut kernels: Vec<_> = kernels.into_iter().collect();
         kernels.sort_unstable_by_key(|&(name, _)| name.0);
-        let first_exchange = exchanges.spans().iter().find(|span| span.start >= typical.start);
+        let first_exchange = sends.clone().find(|span| span.end > typical.start);
         let before = first_exchange.map_or(typical, |first| Span::new(typical.start, first.start));
         let leads = occupation.compute.within(before) * 200 > occupation.compute.within(typical);
         Self {

@@ -11,6 +11,8 @@ const PREFIX: &str = "#wakeline ";
 pub enum Note {
     Trace {
         start_utc_ns: Option<i64>,
+        #[serde(default)]
+        capture_start_ns: i64,
     },
     Task {
         task: u32,
@@ -27,11 +29,7 @@ pub enum Note {
         bus: Option<String>,
     },
     /// One whose `c:` line lacks members, with the local ranks of those that it has.
-    Communicator {
-        id: u32,
-        size: Option<u32>,
-        ranks: Vec<Option<u32>>,
-    },
+    Communicator { id: u32, size: Option<u32>, ranks: Vec<Option<u32>> },
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

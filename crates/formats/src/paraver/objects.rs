@@ -66,7 +66,10 @@ impl Writer<'_> {
 
     /// `nodes` has each host's number.
     fn notes(&self, nodes: &BTreeMap<usize, u32>) -> Vec<Note> {
-        let mut notes = vec![Note::Trace { start_utc_ns: self.job.start_utc_ns }];
+        let mut notes = vec![Note::Trace {
+            start_utc_ns: self.job.start_utc_ns,
+            capture_start_ns: self.job.capture_start_ns(),
+        }];
         for (&host, &node) in nodes {
             for Device { number, gpu, .. } in &self.job.hosts[host].devices {
                 let Gpu { name, uuid, bus, .. } = gpu.clone();

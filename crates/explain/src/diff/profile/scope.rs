@@ -93,8 +93,7 @@ pub fn steady(mut steps: Steps, window: Span) -> (Steps, usize) {
     let mut later: Vec<_> =
         steps.whole[steps.whole.len() / 3..].iter().map(|step| step.ns()).collect();
     let usual = median(later.iter().copied()).unwrap_or(0);
-    // The last step ends with its range, which may be only the beginning of it.
-    steps.partial += steps.whole.pop_if(|last| last.ns() < usual / 2).iter().count();
+
     let long = quantile(&mut later, 0.75).unwrap_or(0);
     let slow = long.saturating_add((usual / 10).max((spread(&later) * 4.0) as i64));
     let early = steps.whole.iter().take(MAX_WARM_UP.min(steps.whole.len() / 3));

@@ -69,7 +69,9 @@ impl Layout {
         let mut about = Description { duration_ns: Some(header.end_ns), ..Description::default() };
         for note in &header.notes {
             match *note {
-                Note::Trace { start_utc_ns } => about.start_utc_ns = start_utc_ns,
+                Note::Trace { start_utc_ns, capture_start_ns } => {
+                    (about.start_utc_ns, about.capture_start_ns) = (start_utc_ns, capture_start_ns);
+                }
                 Note::Task { task, pid, mpi_twice, ref rows } => {
                     let index = (task as usize).wrapping_sub(1);
                     if header.tasks.get(index).is_some_and(|task| task.rows.len() == rows.len()) {

@@ -131,3 +131,12 @@ fn a_trace_without_activity_is_refused() {
         "help:",
     ]);
 }
+
+#[test]
+fn an_event_from_before_the_capture_does_not_lengthen_the_run() {
+    let sandbox = one(|e| _ = e.os_call(ms(-50..10), "poll").kernel(ms(20..100), "gemm", 1));
+    sandbox.convert("a.sqlite");
+    for input in ["a.sqlite", "out.prv"] {
+        assert_eq!(sandbox.efficiency(input)["runtime_ns"], 100 * MS, "{input}");
+    }
+}
