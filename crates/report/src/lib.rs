@@ -5,7 +5,8 @@ mod plot;
 mod sections;
 mod text;
 
-use wakeline_explain::efficiency::Efficiency;
+use wakeline_explain::diff::Diff;
+use wakeline_explain::efficiency::{Efficiency, Scaling};
 use wakeline_explain::pictures::Pictures;
 use wakeline_explain::stragglers::Stragglers;
 use wakeline_explain::verdict::Verdict;
@@ -35,9 +36,17 @@ pub struct Hint {
     pub advice: String,
 }
 
+pub enum Comparison {
+    /// Of the report's runs, in their order, with their scalabilities.
+    Scaling { runs: Vec<Efficiency>, kind: Scaling, reason: &'static str },
+    /// The second run against the first.
+    Diff(Box<Diff>),
+}
+
 pub struct Report {
     /// Not empty. The last is shown in full.
     pub runs: Vec<Run>,
+    pub comparison: Option<Comparison>,
     /// About the report as a whole.
     pub notes: Vec<String>,
 }

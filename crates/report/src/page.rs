@@ -4,7 +4,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 use sha2::{Digest, Sha256};
 
-use crate::text::plain;
+use crate::text::{plain, prose};
 use crate::{Report, sections};
 
 const STYLE: &str = concat!(include_str!("style/theme.css"), include_str!("style/layout.css"));
@@ -41,6 +41,7 @@ pub fn page(report: &Report) -> Markup {
                 }
                 main {
                     h1 { bdi { (title) } }
+                    @for note in &report.notes { p.aside { (prose(note)) } }
                     @for section in &sections {
                         "\n"
                         section id=(section.id) { h2 { (section.title) } (section.body) }

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 
 use wakeline_formats::recognise::Content;
 use wakeline_formats::{nsys, paraver, unpack};
-use wakeline_model::{Error, Result, Source};
+use wakeline_model::{Description, Error, Result, Source};
 
 use crate::Context;
 use exporter::Exporter;
@@ -71,6 +71,22 @@ impl Inputs {
             inputs.account.warnings.extend(warnings);
         }
         Ok(inputs)
+    }
+
+    /// The files that a typed path stands for, each with whether it is a Paraver trace. None is
+    /// opened, and those that cannot be used are left out.
+    pub fn list(context: &Context, typed: &Path, options: &InputOptions) -> Vec<(PathBuf, bool)> {
+        let exporter = Exporter::new(context, options);
+        let (found, _) = find::find(&[typed.into()], &exporter, &mut Vec::new());
+        found
+            .into_iter()
+            .flatten()
+            .map(|file| (file.path, file.content == Content::Paraver))
+            .collect()
+    }
+
+    pub fn descriptions(&self) -> impl Iterator<Item = &Description> {
+        self.sources.iter().map(|source| source.description())
     }
 
     /// Whether all of them say that structured NVTX payloads were left out.

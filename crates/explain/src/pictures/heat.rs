@@ -81,8 +81,15 @@ fn basis(study: &Study) -> Basis {
     }
 }
 
-fn edges(window: Span) -> Vec<i64> {
-    let slices = window.ns().min(MAX_SLICES);
+/// Slices near a step's length would beat against the steps and show stripes that are not there.
+/// So unless a step has several, each slice is as long as a whole number of steps.
+pub(super) fn edges(window: Span, step_ns: Option<i64>) -> Vec<i64> {
+    let steps =
+        step_ns.filter(|&ns| ns > 0).map_or(0, |ns| window.ns().saturating_add(ns / 2) / ns);
+    let slices = match steps > MAX_SLICES / 5 {
+        true => steps / ((steps - 1) / MAX_SLICES + 1),
+        false => window.ns().min(MAX_SLICES),
+    };
     let edge = |at| (i128::from(window.ns()) * i128::from(at) / i128::from(slices)) as i64;
     (0..=slices).map(|at| window.start + edge(at)).collect()
 }
@@ -98,8 +105,8 @@ fn shares(covers: &[Cover], edges: &[i64]) -> Vec<f32> {
 }
 
 /// One for each lane.
-pub(super) fn profiles(study: &Study, lanes: &Lanes) -> Result<Vec<Profile>> {
-    let (basis, edges) = (basis(study), edges(study.window.span));
+pub(super) fn profiles(study: &Study, lanes: &Lanes, edges: &[i64]) -> Result<Vec<Profile>> {
+    let basis = basis(study);
     let shelves = [Shelf::Mpi, if basis == Basis::States { Shelf::States } else { Shelf::Work }];
     let by_rank = study.capture.each_rank(&shelves, |rank, events| {
         let own_time = |&time: &i64| study.matches.clocks.own_time(rank, time);
@@ -159,6 +166,7 @@ impl HeatMap {
     pub(super) fn of(
         study: &Study,
         lanes: &Lanes,
+        edges: &[i64],
         all: &[Profile],
         marked: &[Lane],
     ) -> Option<Self> {
@@ -167,9 +175,8 @@ impl HeatMap {
         for (_, cause, span) in waits(study, lanes).filter(|(waiter, cause, _)| waiter != cause) {
             awaited[cause].push(span);
         }
-        let edges = edges(window);
         let awaited: Vec<_> =
-            awaited.into_iter().map(|spans| shares(&[Cover::from_iter(spans)], &edges)).collect();
+            awaited.into_iter().map(|spans| shares(&[Cover::from_iter(spans)], edges)).collect();
         let is_marked = |at: usize| marked.iter().any(|one| one.meets(lanes.labels[at]));
         // Of two, neither is the odd one.
         let per_row = match all.len().div_ceil(MAX_ROWS) {
@@ -217,9 +224,15 @@ mod tests {
     }
 
     #[test]
+    fn a_slice_holds_whole_steps_unless_they_are_few() {
+        let slice = |steps: i64| edges(Span::new(0, steps * 1600), Some(1600))[1];
+        assert_eq!([10, 50, 160, 300, 1600].map(slice), [100, 1600, 1600, 3200, 16_000]);
+    }
+
+    #[test]
     fn slices_fill_the_window_and_none_is_empty() {
         for ns in [1, 159, 161, i64::MAX / 2] {
-            let edges = edges(Span::new(-7, ns - 7));
+            let edges = edges(Span::new(-7, ns - 7), None);
             assert_eq!((edges[0], edges[edges.len() - 1]), (-7, ns - 7));
             assert!(edges.is_sorted_by(|a, b| a < b));
         }

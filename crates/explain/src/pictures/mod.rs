@@ -23,8 +23,8 @@ pub struct Pictures {
     pub durations: Option<Durations>,
     /// `None` for a job of one rank and at most one GPU.
     pub matrices: Option<Matrices>,
-    /// By rank number: how long each of its GPUs is idle or only copies, summed.
-    pub slack_ns: BTreeMap<u32, i64>,
+    /// By rank number: for each of its GPUs, how long that is idle or only copies.
+    pub slack_ns: BTreeMap<u32, Vec<i64>>,
 }
 
 impl Pictures {
@@ -32,15 +32,17 @@ impl Pictures {
         let named = found.stragglers.iter().filter(|one| one.suspects.is_empty());
         let marked: Vec<_> =
             named.take(MAX_MARKED).map(|one| Lane { rank: one.rank, gpu: one.device }).collect();
-        let (lanes, mut slack_ns) = (Lanes::of(study), BTreeMap::new());
-        let profiles = heat::profiles(study, &lanes)?;
+        let (lanes, mut slack_ns) = (Lanes::of(study), BTreeMap::<_, Vec<_>>::new());
+        let edges =
+            heat::edges(study.window.span, found.iterations.as_ref().map(|steps| steps.median_ns));
+        let profiles = heat::profiles(study, &lanes, &edges)?;
         for (lane, profile) in lanes.labels.iter().zip(&profiles) {
             if let Some(spent) = profile.spent.filter(|_| !study.capture.devices.is_empty()) {
-                *slack_ns.entry(lane.rank).or_default() += spent.idle_ns + spent.copy_ns;
+                slack_ns.entry(lane.rank).or_default().push(spent.idle_ns + spent.copy_ns);
             }
         }
         Ok(Self {
-            heat: HeatMap::of(study, &lanes, &profiles, &marked),
+            heat: HeatMap::of(study, &lanes, &edges, &profiles, &marked),
             durations: Durations::of(study, marked.first().copied())?,
             matrices: (lanes.keys.len() > 1).then(|| Matrices::of(study, &lanes)),
             slack_ns,

@@ -3,11 +3,15 @@
 
 mod axis;
 mod grid;
+mod histogram;
+mod lines;
 
 use maud::{Markup, html};
 
 pub use axis::{Axis, Tick};
 pub use grid::{Shade, grid, level, ramp};
+pub use histogram::{Bar, histogram};
+pub use lines::{Series, lines};
 
 /// A fraction as an SVG length.
 pub fn at(fraction: f64) -> String {

@@ -7,11 +7,8 @@ use wakeline_model::words::counted;
 
 use super::lacking;
 use crate::Run;
-use crate::plot::{at, legend};
-use crate::text::{name, percent_of, plain, time};
-
-/// One slow call among a million still gets a bar of this part of the height.
-const LEAST_HEIGHT: f64 = 0.04;
+use crate::plot::{Bar, histogram, legend};
+use crate::text::{name, percent_of, time};
 
 pub fn body(run: &Run) -> Markup {
     let Some(all) = &run.pictures.durations else {
@@ -33,28 +30,18 @@ pub fn body(run: &Run) -> Markup {
                 (legend(&[("compute", "all ranks"), ("wait", &format!("the straggler, rank {}, on a scale of its own", lane.rank))]))
             }
         }
-        div.multiples { @for one in &all.shown { (histogram(one, all)) } }
+        div.multiples { @for one in &all.shown { (figure(one, all)) } }
     }
 }
 
-fn histogram(one: &Histogram, all: &Durations) -> Markup {
-    let bins = one.counts.len() as f64;
-    let (least, most) = (one.min_ns.max(1) as f64, one.max_ns.max(1) as f64);
-    let edge = |bin: f64| time((least * (most / least).powf(bin / bins)).round() as i128);
-    // The straggler's bars hang below the axis, where a thousand other ranks cannot hide them.
-    let axis = if all.marked.is_some() { 0.72 } else { 1.0 };
-    let bars = |counts: &[u64], class: &str, room: f64| {
-        let tallest = counts.iter().copied().max().unwrap_or(0) as f64;
-        html! {
-            @for (bin, &count) in counts.iter().enumerate().filter(|(_, count)| **count > 0) {
-                @let (bin, height) = (bin as f64, (count as f64 / tallest * room.abs()).max(LEAST_HEIGHT));
-                rect class=(class) x=(at(bin / bins)) width=(at(0.85 / bins))
-                    y=(at(if room > 0.0 { axis - height } else { axis + 0.02 })) height=(at(height)) {
-                    title { (grouped(count)) " from " (edge(bin)) " to " (edge(bin + 1.0)) }
-                }
-            }
-        }
+fn figure(one: &Histogram, all: &Durations) -> Markup {
+    let bars = |counts: &[u64]| -> Vec<_> {
+        let edge = |bin: usize| bin as f64 / counts.len() as f64;
+        let bar = |(bin, &count)| Bar { from: edge(bin), to: edge(bin + 1), count };
+        counts.iter().enumerate().map(bar).collect()
     };
+    // The straggler's bars hang below the axis, where a thousand other ranks cannot hide them.
+    let below = all.marked.map(|_| bars(&one.marked));
     html! {
         figure.histogram {
             h3 { (name(&one.name)) }
@@ -62,12 +49,7 @@ fn histogram(one: &Histogram, all: &Durations) -> Markup {
                 (percent_of(one.total_ns, all.total_ns)) " · " (grouped(one.count)) " × "
                 (time(one.total_ns / i128::from(one.count)))
             }
-            svg role="img" aria-label={ "Durations of " (plain(&one.name)) } height="76" {
-                line.rule x2="100%" y1=(at(axis)) y2=(at(axis)) {}
-                (bars(&one.counts, "compute", axis))
-                (bars(&one.marked, "wait", axis - 0.98))
-            }
-            div.ends { span { (time(one.min_ns)) } span { (edge(bins / 2.0)) } span { (time(one.max_ns)) } }
+            (histogram([one.min_ns, one.max_ns], &bars(&one.counts), below.as_deref(), 0.7))
         }
     }
 }

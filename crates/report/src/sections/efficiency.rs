@@ -11,11 +11,11 @@ use crate::Run;
 use crate::plot::meter;
 use crate::text::{known, prose};
 
-/// POP's rule of thumb: below it, a factor is worth a look.
+/// Below it, a factor is worth a look.
 const GOOD: f64 = 0.8;
 
-pub fn grade(value: Option<f64>) -> &'static str {
-    if value.is_some_and(|value| value < GOOD) { "wait" } else { "compute" }
+pub fn is_low(value: Option<f64>) -> bool {
+    value.is_some_and(|value| value < GOOD)
 }
 
 /// Why some of the metrics are unknown.
@@ -41,7 +41,7 @@ pub fn body(run: &Run) -> Markup {
                             @for line in &tree.lines {
                                 @let value = line.values[0];
                                 span class={ "d" (line.depth) } { (line.label) }
-                                (meter(&[(grade(value), value.unwrap_or(0.0))]))
+                                (meter(&[(if is_low(value) { "wait" } else { "compute" }, value.unwrap_or(0.0))]))
                                 span.figure { (known(value, percent)) }
                             }
                         }

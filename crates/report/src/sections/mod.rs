@@ -1,18 +1,20 @@
 //! The parts of the page, one file for each.
 
 mod communication;
+mod diff;
 mod durations;
 mod efficiency;
 mod findings;
 mod heat;
 mod notes;
+mod scaling;
 mod stragglers;
 mod verdict;
 
-use maud::{Markup, html};
+use maud::{Markup, Render, html};
 
 use crate::text::prose;
-use crate::{Report, Run};
+use crate::{Comparison, Report, Run};
 
 pub struct Section {
     pub id: &'static str,
@@ -27,13 +29,30 @@ fn shown(report: &Report) -> &Run {
 }
 
 pub fn title(report: &Report) -> String {
-    shown(report).efficiency.name.clone()
+    let (first, last) = (&report.runs[0].efficiency.name, &shown(report).efficiency.name);
+    match report.comparison {
+        None => last.clone(),
+        Some(Comparison::Diff(_)) => format!("{last} against {first}"),
+        Some(Comparison::Scaling { .. }) => format!("Scaling from {first} to {last}"),
+    }
 }
 
 pub fn all(report: &Report) -> Vec<Section> {
     let run = shown(report);
-    let all = [
-        ("verdict", "Verdict", "Verdict", verdict::body(report, run)),
+    let (compared, verdict) = match &report.comparison {
+        None => (None, "Verdict"),
+        Some(Comparison::Diff(diff)) => {
+            (Some(("diff", "Changes", "Changes", diff::body(diff))), "Run B in full")
+        }
+        Some(Comparison::Scaling { runs, kind, reason }) => (
+            Some(("scaling", "Scaling", "Scaling", scaling::body(runs, *kind, reason))),
+            "The largest run in full",
+        ),
+    };
+    let others =
+        (report.runs.len() > 1).then(|| ("runs", "Runs", "Each run", verdict::of_each(report)));
+    let own = [
+        ("verdict", "Verdict", verdict, verdict::body(report, run)),
         ("efficiency", "Efficiency", "Efficiency", efficiency::body(run)),
         ("findings", "Findings", "Findings, by time at stake", findings::body(run)),
         ("ranks", "Ranks", "Ranks over time", heat::body(run)),
@@ -42,7 +61,8 @@ pub fn all(report: &Report) -> Vec<Section> {
         ("communication", "Communication", "Communication", communication::body(run)),
         ("notes", "Notes", "Warnings, notes and clocks", notes::body(report, run)),
     ];
-    all.into_iter().map(|(id, short, title, body)| Section { id, short, title, body }).collect()
+    let all = compared.into_iter().chain(others).chain(own);
+    all.map(|(id, short, title, body)| Section { id, short, title, body }).collect()
 }
 
 /// Stands for what the trace cannot show.
@@ -70,8 +90,13 @@ fn table<H: AsRef<str>>(
 }
 
 /// A label, a bar and a figure in each line.
-fn bars(rows: impl IntoIterator<Item = (String, Markup, String)>) -> Markup {
+fn bars(rows: impl IntoIterator<Item = (impl Render, Markup, String)>) -> Markup {
     html! {
         div.bars { @for (label, bar, figure) in rows { span { (label) } (bar) span.figure { (figure) } } }
     }
+}
+
+/// A few figures, each below its label.
+fn tiles(figures: &[(&str, String)]) -> Markup {
+    html! { dl.tiles { @for (label, value) in figures { div { dt { (label) } dd { (value) } } } } }
 }

@@ -13,12 +13,12 @@ const MAX_LINES: usize = 200;
 const MAX_CLOCKS: usize = 16;
 
 pub fn body(report: &Report, run: &Run) -> Markup {
-    let list = |class: &str, noun: &str, lines: Vec<(Option<&Run>, &String)>| {
+    let list = |class: &str, noun: &str, lines: Vec<(&Run, &String)>| {
         html! {
             @for (run, line) in lines.iter().take(MAX_LINES) {
                 li class=(class) {
                     strong { (noun) } " "
-                    @if let Some(run) = run.filter(|_| report.runs.len() > 1) { (name(&run.efficiency.name)) ": " }
+                    @if report.runs.len() > 1 { (name(&run.efficiency.name)) ": " }
                     (prose(line))
                 }
             }
@@ -28,11 +28,10 @@ pub fn body(report: &Report, run: &Run) -> Markup {
         }
     };
     let of_runs = |lines: fn(&Run) -> &Vec<String>| {
-        report.runs.iter().flat_map(move |run| lines(run).iter().map(move |line| (Some(run), line)))
+        report.runs.iter().flat_map(move |run| lines(run).iter().map(move |line| (run, line)))
     };
     let warnings: Vec<_> = of_runs(|run| &run.warnings).collect();
-    let notes: Vec<_> =
-        report.notes.iter().map(|note| (None, note)).chain(of_runs(|run| &run.notes)).collect();
+    let notes: Vec<_> = of_runs(|run| &run.notes).collect();
     html! {
         @if warnings.is_empty() && notes.is_empty() {
             p { "There are no warnings, and no event was dropped." }

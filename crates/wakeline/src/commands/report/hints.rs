@@ -4,14 +4,13 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use wakeline_analysis::{Layout, RULES, Request, Scope, tabulate};
+use wakeline_engine::Context;
 use wakeline_engine::inputs::{InputOptions, Inputs};
-use wakeline_explain::Study;
-use wakeline_explain::pictures::Pictures;
+use wakeline_model::text::without_version;
 use wakeline_model::{Cell, Result};
-use wakeline_report::Hint;
+use wakeline_report::{Hint, Run};
 
 use crate::options::study::Studying;
-use crate::summary;
 use crate::words::{counted, duration};
 
 /// Of one rule.
@@ -23,25 +22,18 @@ struct Found {
     by_subject: BTreeMap<String, i128>,
 }
 
-/// Reads the inputs once more, and adds what that reading left out to `notes`.
-pub fn find(
-    studying: &Studying,
-    study: &Study,
-    paths: &[PathBuf],
-    pictures: &Pictures,
-    notes: &mut Vec<String>,
-) -> Result<Vec<Hint>> {
-    if study.capture.devices.is_empty() {
-        return Ok(Vec::new());
+/// Reads the inputs once more, and adds what that reading left out to the notes.
+pub fn add(run: &mut Run, studying: &Studying, context: &Context, paths: &[PathBuf]) -> Result<()> {
+    if run.pictures.slack_ns.is_empty() {
+        return Ok(());
     }
-    let context = study.capture.context;
     let options = InputOptions { force_export: false, ..studying.reading.input_options() };
     let inputs = Inputs::open(context, paths, &options)?;
     let requests = [Request::parse("findings:rows=-1", "rule", RULES, &[])?];
     let time = studying.filter_time.unwrap_or_default();
     let scope = Scope { alignment: studying.reading.alignment(), time, range: None };
     let mut all = BTreeMap::<String, Found>::new();
-    let mut run =
+    let read =
         tabulate(context, inputs, (&requests, &scope, Layout::default()), |_, mut table| {
             let columns =
                 ["At Stake (ns)", "Lost As", "Rule", "Count", "Rank", "Subject"].map(|name| {
@@ -61,20 +53,20 @@ pub fn find(
             };
             table.write(&mut add).map(drop)
         })?;
-    run.tally.retain(|loss| study.capture.run.tally.get(loss) == 0);
-    notes
-        .extend(summary::notes(&run).lines().map(|line| line.replacen("note", "for the rules", 1)));
+    let more: Vec<_> = super::losses(&read).filter(|note| !run.notes.contains(note)).collect();
+    run.notes.extend(more.iter().map(|note| format!("for the findings, {note}")));
     let hint = |rule: &&'static wakeline_analysis::Definition| {
         let found = all.get(rule.name)?;
         Some(Hint {
             rule: rule.name,
             title: rule.title.into(),
-            at_most_ns: at_most(found, study, pictures),
+            at_most_ns: at_most(found, &run.pictures.slack_ns),
             text: describe(found),
             advice: rule.advice.unwrap_or_default().into(),
         })
     };
-    Ok(RULES.iter().filter_map(hint).collect())
+    run.hints = RULES.iter().filter_map(hint).collect();
+    Ok(())
 }
 
 fn text(cell: &Cell<'_>) -> String {
@@ -91,17 +83,21 @@ fn number(cell: &Cell<'_>) -> i128 {
 
 /// A rule sums over ranks, and counts a blocked host even while its GPU is busy. But a rank gains
 /// no more than its GPUs stand idle or only copy, and the job gains what its mean GPU does.
-fn at_most(found: &Found, study: &Study, pictures: &Pictures) -> i64 {
+fn at_most(found: &Found, slack_ns: &BTreeMap<u32, Vec<i64>>) -> i64 {
     let gain = |(rank, &stake): (&u32, &i128)| {
-        stake.min(pictures.slack_ns.get(rank).map_or(0, |&ns| ns.into()))
+        stake.min(slack_ns.get(rank).into_iter().flatten().map(|&ns| i128::from(ns)).sum())
     };
-    let users: usize = study.capture.devices.iter().map(|device| device.ranks.len()).sum();
-    (found.by_rank.iter().map(gain).sum::<i128>() / users as i128) as i64
+    let gpus = slack_ns.values().flatten().count();
+    (found.by_rank.iter().map(gain).sum::<i128>() / gpus as i128) as i64
 }
 
 fn describe(found: &Found) -> String {
     let total = found.by_rank.values().sum::<i128>().try_into().unwrap_or(i64::MAX);
-    let subject = found.by_subject.iter().max_by_key(|&(_, stake)| stake).map(|(name, _)| name);
+    let subject = found
+        .by_subject
+        .iter()
+        .max_by_key(|&(_, stake)| stake)
+        .map(|(name, _)| without_version(name));
     let most = subject.filter(|name| !name.is_empty()).map(|name| format!(", most in `{name}`"));
     format!(
         "{} on {}, with {} in all ({}){}.",
