@@ -20,11 +20,16 @@ pub fn plain(text: &str) -> String {
     }
 }
 
-/// A name from a trace. One that was shortened has more of itself in a tooltip.
-pub fn name(text: &str) -> Markup {
+/// Words with a name among them. One that was shortened has more of itself in a tooltip.
+pub fn label(text: &str) -> Markup {
     let whole = plain(text);
     let short = wakeline_render::shorten(&whole, NAME_WIDTH);
-    html! { bdi.name title=[(short != whole).then_some(&whole)] { (short) } }
+    html! { bdi title=[(short != whole).then_some(&whole)] { (short) } }
+}
+
+/// A name from a trace.
+pub fn name(text: &str) -> Markup {
+    html! { span.name { (label(text)) } }
 }
 
 /// Sentences that may hold names, and code between backticks.

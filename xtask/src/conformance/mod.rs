@@ -3,6 +3,7 @@
 //! What is expected comes from `docs/`, SQL, published outputs and other people's tools.
 //! Nothing here links to the code under test.
 
+mod browser;
 mod converter;
 mod diff;
 mod efficiency;
@@ -63,6 +64,8 @@ enum Part {
     Faults,
     /// diff, on real pairs and on repeated simulated jobs
     Diff,
+    /// report, in Chromium
+    Browser,
 }
 
 struct Tools {
@@ -73,8 +76,9 @@ struct Tools {
 
 /// Returns whether every check passed.
 pub fn run(options: &Options) -> Result<bool> {
-    let mut passed = matches!(options.part, Some(Part::Efficiency | Part::Faults | Part::Diff))
-        || check_exports(options)?;
+    let mut passed =
+        matches!(options.part, Some(Part::Efficiency | Part::Faults | Part::Diff | Part::Browser))
+            || check_exports(options)?;
     if options.part.map_or(options.only.is_empty(), |part| part == Part::Efficiency) {
         let corpus = Corpus::open(&options.corpus.clone().unwrap_or_else(Corpus::default_folder))?;
         passed &= efficiency::run(&corpus, &workspace::wakeline(options.wakeline.as_deref())?)?;
@@ -87,6 +91,9 @@ pub fn run(options: &Options) -> Result<bool> {
     if options.part.map_or(options.only.is_empty(), |part| part == Part::Faults) {
         let wakeline = workspace::wakeline(options.wakeline.as_deref())?;
         passed &= faults::run(&options.faults, options.full, &wakeline)?;
+    }
+    if options.part.map_or(options.only.is_empty(), |part| part == Part::Browser) {
+        passed &= browser::run(&workspace::wakeline(options.wakeline.as_deref())?)?;
     }
     Ok(passed)
 }

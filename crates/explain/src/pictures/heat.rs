@@ -58,8 +58,10 @@ pub struct Row {
     pub is_marked: bool,
     /// By slice, the share furthest from the row's median; empty if unknown.
     pub computing: Vec<f32>,
-    /// By slice, the largest share in which another rank waits for one of them.
+    /// By slice, the most ranks that on average wait for one of them.
     pub awaited: Vec<f32>,
+    /// The largest sum of all waits for one of them.
+    pub awaited_ns: i128,
     /// Of the one whose compute time is furthest from the row's median.
     pub spent: Option<Spent>,
 }
@@ -102,6 +104,15 @@ fn shares(covers: &[Cover], edges: &[i64]) -> Vec<f32> {
         (covered as f64 / covers.len() as f64 / slice.ns().max(1) as f64) as f32
     };
     edges.windows(2).map(share).collect()
+}
+
+/// Adds to each slice its part of a span that lies within the edges.
+fn spread(span: Span, edges: &[i64], sums: &mut [i128]) {
+    let first = edges.partition_point(|&edge| edge <= span.start) - 1;
+    let slices = edges.windows(2).zip(sums).skip(first);
+    for (pair, sum) in slices.take_while(|(pair, _)| pair[0] < span.end) {
+        *sum += i128::from(span.end.min(pair[1]) - span.start.max(pair[0]));
+    }
 }
 
 /// One for each lane.
@@ -171,12 +182,10 @@ impl HeatMap {
         marked: &[Lane],
     ) -> Option<Self> {
         let slices = all.iter().map(|own| own.computing.len()).max().filter(|&len| len > 0)?;
-        let (window, mut awaited) = (study.window.span, vec![Vec::new(); all.len()]);
+        let mut awaited = vec![vec![0; slices]; all.len()];
         for (_, cause, span) in waits(study, lanes).filter(|(waiter, cause, _)| waiter != cause) {
-            awaited[cause].push(span);
+            spread(span, edges, &mut awaited[cause]);
         }
-        let awaited: Vec<_> =
-            awaited.into_iter().map(|spans| shares(&[Cover::from_iter(spans)], edges)).collect();
         let is_marked = |at: usize| marked.iter().any(|one| one.meets(lanes.labels[at]));
         // Of two, neither is the odd one.
         let per_row = match all.len().div_ceil(MAX_ROWS) {
@@ -188,8 +197,10 @@ impl HeatMap {
             let computing = |slice: usize| {
                 oddest(own.iter().filter_map(|one| one.computing.get(slice).copied()), f64::from)
             };
+            let waits = || awaited[run.clone()].iter();
             let most = |slice: usize| {
-                awaited[run.clone()].iter().map(|one| one[slice]).fold(0.0, f32::max)
+                let ns = waits().map(|one| one[slice]).max().unwrap_or(0);
+                (ns as f64 / (edges[slice + 1] - edges[slice]) as f64) as f32
             };
             Row {
                 first: lanes.labels[run.start],
@@ -197,11 +208,12 @@ impl HeatMap {
                 is_marked: is_marked(run.start),
                 computing: (0..slices).filter_map(computing).collect(),
                 awaited: (0..slices).map(most).collect(),
+                awaited_ns: waits().map(|one| one.iter().sum()).max().unwrap_or(0),
                 spent: oddest(own.iter().filter_map(|one| one.spent), |one| one.compute_ns as f64),
             }
         };
         let rows = runs(all.len(), per_row, is_marked).into_iter().map(row).collect();
-        Some(Self { window, basis: basis(study), slices, per_row, rows })
+        Some(Self { window: study.window.span, basis: basis(study), slices, per_row, rows })
     }
 }
 

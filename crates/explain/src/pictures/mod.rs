@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 use wakeline_model::Result;
 
 use crate::skeleton::OpId;
-use crate::stragglers::Stragglers;
+use crate::stragglers::{Iterations, Stragglers};
 use crate::{Span, Study};
 pub use durations::{Durations, Histogram};
 pub use heat::{Basis, HeatMap, Lane, Row, Spent};
@@ -33,8 +33,9 @@ impl Pictures {
         let marked: Vec<_> =
             named.take(MAX_MARKED).map(|one| Lane { rank: one.rank, gpu: one.device }).collect();
         let (lanes, mut slack_ns) = (Lanes::of(study), BTreeMap::<_, Vec<_>>::new());
-        let edges =
-            heat::edges(study.window.span, found.iterations.as_ref().map(|steps| steps.median_ns));
+        let fills = |steps: &&Iterations| steps.steps_ns.iter().sum::<i64>() > found.runtime_ns / 2;
+        let step_ns = found.iterations.as_ref().filter(fills).map(|steps| steps.median_ns);
+        let edges = heat::edges(study.window.span, step_ns);
         let profiles = heat::profiles(study, &lanes, &edges)?;
         for (lane, profile) in lanes.labels.iter().zip(&profiles) {
             if let Some(spent) = profile.spent.filter(|_| !study.capture.devices.is_empty()) {

@@ -18,6 +18,11 @@ pub fn level(fraction: f64) -> Shade {
     Shade::Level(((fraction * LEVELS as f64) as usize).min(LEVELS - 1))
 }
 
+/// For amounts of which a few dwarf the rest.
+pub fn root_level(fraction: f64) -> Shade {
+    level(fraction.sqrt())
+}
+
 /// `ramp` is the class that colours the levels. It fills its parent.
 pub fn grid(ramp: &str, rows: &[Vec<Shade>]) -> Markup {
     let mut paths = vec![String::new(); LEVELS + 1];

@@ -9,7 +9,7 @@ mod lines;
 use maud::{Markup, html};
 
 pub use axis::{Axis, Tick};
-pub use grid::{Shade, grid, level, ramp};
+pub use grid::{Shade, grid, level, ramp, root_level};
 pub use histogram::{Bar, histogram};
 pub use lines::{Series, lines};
 

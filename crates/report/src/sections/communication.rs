@@ -8,7 +8,7 @@ use wakeline_model::words::{counted, size};
 
 use super::{bars, lacking, table};
 use crate::Run;
-use crate::plot::{Frame, Shade, Tick, at, grid, legend, level, meter, ramp};
+use crate::plot::{Frame, Shade, Tick, at, grid, legend, meter, ramp, root_level};
 use crate::text::{known, lane, lanes, time};
 
 /// Up to this many rows, each cell has a tooltip.
@@ -65,6 +65,7 @@ fn totals(used: &[(&str, Totals)], is_cut: bool) -> Markup {
         row("Matched", &|sums| grouped(sums.matched)),
         row("Matched by inference", &|sums| grouped(sums.inferred)),
         row("Calls without a match", &|sums| grouped(sums.unmatched)),
+        row("Time in those", &|sums| time(sums.unmatched_ns)),
     ];
     let head: Vec<_> =
         ["Summed over ranks"].into_iter().chain(used.iter().map(|&(name, _)| name)).collect();
@@ -132,7 +133,10 @@ fn matrices(all: &Matrices) -> Markup {
             (matrix(all, &all.messages, &messages, "cool", &bytes))
             (matrix(all, &all.collectives, &collectives, "cool", &bytes))
         }
-        @if all.per_bin > 1 { p.aside { "Each row and column holds " (all.per_bin) " ranks, and a cell is their sum." } }
+        p.aside {
+            "Colours are on a square-root scale."
+            @if all.per_bin > 1 { " Each row and column holds " (all.per_bin) " ranks, and a cell is their sum." }
+        }
     }
 }
 
@@ -152,7 +156,7 @@ fn matrix(
         Cell { count: 0, .. } => Shade::Blank,
         Cell { amount: 0, .. } => Shade::Unknown,
         // The palest level would pass for a blank.
-        Cell { amount, .. } => level((amount as f64 / most as f64).max(0.1)),
+        Cell { amount, .. } => root_level((amount as f64 / most as f64).max(0.011)),
     };
     let rows: Vec<Vec<_>> =
         own.cells.chunks(side).map(|row| row.iter().map(shade).collect()).collect();

@@ -6,7 +6,7 @@ use wakeline_model::words::counted;
 
 use super::{bars, table, tiles};
 use crate::plot::{Axis, Bar, Frame, Series, at, histogram, legend, lines};
-use crate::text::{known, name, prose, time};
+use crate::text::{known, label, name, prose, time};
 
 const MAX_ROWS: usize = 8;
 const MAX_POINTS: usize = 200;
@@ -25,8 +25,8 @@ pub fn body(diff: &Diff) -> Markup {
         ("Noise", known(view.total.noise_ns, |ns| format!("±{}", time(ns)))),
     ];
     let kinds = view.kinds.iter().map(|part| (html! { (prose(&part.name)) }, part.change_ns));
-    let parts = view.parts.iter().map(|part| (name(&part.label()), part.change_ns));
-    let phases = view.phases.iter().map(|phase| (name(&phase.label()), phase.change_ns));
+    let parts = view.parts.iter().map(|part| (label(&part.label()), part.change_ns));
+    let phases = view.phases.iter().map(|phase| (label(&phase.label()), phase.change_ns));
     html! {
         p.shape { "A is " (name(&diff.a.runs[0])) ", B is " (name(&diff.b.runs[0])) ". Times are those of the mean rank." }
         div.lead {

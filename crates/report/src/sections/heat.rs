@@ -2,11 +2,10 @@
 
 use maud::{Markup, html};
 use wakeline_explain::pictures::{Basis, HeatMap, Row, Spent};
-use wakeline_model::words::percent;
 
 use super::lacking;
 use crate::Run;
-use crate::plot::{Axis, Frame, Shade, Tick, at, grid, legend, level, ramp, stack};
+use crate::plot::{Axis, Frame, Shade, Tick, at, grid, legend, level, ramp, root_level, stack};
 use crate::text::{lane, lanes, percent_of, time};
 
 /// The room that a rank's label needs, in pixels.
@@ -44,7 +43,8 @@ impl<'a> Drawn<'a> {
     /// The stragglers' first, then evenly spaced ones where there is room.
     fn labels(&self) -> Vec<Tick> {
         let room = LABEL_HEIGHT as f64 / self.height() as f64;
-        let every = LABEL_HEIGHT.div_ceil(self.row_height).next_power_of_two() * self.map.per_row;
+        let every =
+            (LABEL_HEIGHT + 2).div_ceil(self.row_height).next_power_of_two() * self.map.per_row;
         let is_round = |row: &Row| every == 1 || (row.first.rank as usize).is_multiple_of(every);
         let mut wanted: Vec<_> =
             self.places().filter(|(row, ..)| row.is_marked || is_round(row)).collect();
@@ -134,15 +134,15 @@ pub fn computing(run: &Run) -> Option<Markup> {
 
 fn awaited(map: &HeatMap) -> Markup {
     let most = map.rows.iter().flat_map(|row| &row.awaited).copied().fold(0.0, f32::max);
-    let mean = |row: &Row| f64::from(row.awaited.iter().sum::<f32>()) / map.slices as f64;
-    let (drawn, longest) = (Drawn::new(map), map.rows.iter().map(mean).fold(0.0, f64::max));
+    let longest = map.rows.iter().map(|row| row.awaited_ns).max().unwrap_or(0);
+    let drawn = Drawn::new(map);
     let shade =
-        |&share: &f32| if share > 0.0 { level((share / most).into()) } else { Shade::Blank };
+        |&ranks: &f32| if ranks > 0.0 { root_level((ranks / most).into()) } else { Shade::Blank };
     let bar = |row: &Row, top, height| {
         html! {
             g {
-                title { (lanes(row.first, row.last)) ": waited for in " (percent(mean(row))) " of the run" }
-                (stack(&[("wait", mean(row) / longest)], top, height))
+                title { (lanes(row.first, row.last)) ": waited for " (time(row.awaited_ns)) }
+                (stack(&[("wait", row.awaited_ns as f64 / longest as f64)], top, height))
             }
         }
     };
@@ -151,7 +151,7 @@ fn awaited(map: &HeatMap) -> Markup {
             figure #awaited {
                 h3 { "Keeping others waiting" }
                 p.about {
-                    "The share of each slice in which another rank waits for this one."
+                    "How many ranks wait for this one, on a square-root scale."
                     @if map.per_row > 1 { " A cell shows the largest among its ranks." }
                 }
                 div.heat {
@@ -159,8 +159,8 @@ fn awaited(map: &HeatMap) -> Markup {
                     (drawn.margin("How long each rank is waited for", bar))
                 }
                 div.legend {
-                    (ramp("warm", "0%", &format!("{} waited for", percent(most.into()))))
-                    span.apart { "longest bar: " (percent(longest)) " of the run" }
+                    (ramp("warm", "0", &format!("{most:.*} waiting", if most < 1.0 { 3 } else { 1 })))
+                    span.apart { "longest bar: " (time(longest)) ", summed over those that wait" }
                 }
             }
         }

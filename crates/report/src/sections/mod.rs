@@ -12,6 +12,7 @@ mod stragglers;
 mod verdict;
 
 use maud::{Markup, Render, html};
+use wakeline_model::words::counted;
 
 use crate::text::prose;
 use crate::{Comparison, Report, Run};
@@ -33,7 +34,9 @@ pub fn title(report: &Report) -> String {
     match report.comparison {
         None => last.clone(),
         Some(Comparison::Diff(_)) => format!("{last} against {first}"),
-        Some(Comparison::Scaling { .. }) => format!("Scaling from {first} to {last}"),
+        Some(Comparison::Scaling { .. }) => {
+            format!("Scaling of {}", counted(report.runs.len(), "run"))
+        }
     }
 }
 

@@ -10,7 +10,7 @@ use crate::{Report, Run};
 
 /// Of each kind, so that thousands of bad inputs cannot swell the page.
 const MAX_LINES: usize = 200;
-const MAX_CLOCKS: usize = 16;
+const MAX_CLOCKS: usize = 8;
 
 pub fn body(report: &Report, run: &Run) -> Markup {
     let list = |class: &str, noun: &str, lines: Vec<(&Run, &String)>| {

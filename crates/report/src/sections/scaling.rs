@@ -95,7 +95,7 @@ pub fn body(runs: &[Efficiency], kind: Scaling, reason: &str) -> Markup {
         (global.label, known(global.values[last], percent)),
     ];
     html! {
-        p.shape { (kind) " (" (reason) ") over " (counted(runs.len(), "run")) }
+        p.shape { (kind) " (" (reason) ")" }
         div.lead {
             div.sentences {
                 p {

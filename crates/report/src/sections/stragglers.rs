@@ -115,13 +115,17 @@ fn steps(found: &Iterations) -> Markup {
             p.about {
                 (counted(found.count, "whole step")) " from "
                 (if found.source == "nvtx" { "the NVTX range " } else { "the repetition of " }) (name(&found.name))
-                ", each the median over the ranks; " (found.partial) " partial set aside. After the warm-up: median "
+                ", each the median over the ranks"
+                @if found.partial > 0 { "; " (found.partial) " partial set aside" }
+                (if found.warm_up > 0 { ". After the warm-up: median " } else { ". Median " })
                 (time(found.median_ns)) ", p99 " (time(found.p99_ns)) ", longest " (time(found.max_ns)) "."
                 @if !found.outliers.is_empty() { " Unusually long: step " (step_list(&found.outliers)) "." }
                 @if per_bar > 1 { " A bar is the longest of " (per_bar) " steps." }
             }
             (Frame { label: "The length of each step", height: Some(130), x: &x, y: &y, has_rules: true }.around(marks))
-            div.legend { (legend(&[("compute", "usual"), ("wait", "unusually long"), ("idle", "warm-up")])) }
+            @if found.warm_up + found.outliers.len() > 0 {
+                div.legend { (legend(&[("compute", "usual"), ("wait", "unusually long"), ("idle", "warm-up")])) }
+            }
         }
     }
 }

@@ -31,6 +31,7 @@ mod paraver_input;
 mod payloads;
 mod random_jobs;
 mod ranks;
+mod report;
 mod reports;
 mod rows;
 mod scale;
