@@ -38,7 +38,7 @@ fn generate(wakeline: &Path, jobs: &Path) -> Result<()> {
         demo.args(["demo", "--no-convert", "--ranks", ranks, "--steps", steps, "--out"]);
         process::run(demo.arg(jobs.join(name)))?;
     }
-    let draw = |fault| Scenario::from_seed(3, fault, Size { gpus: 16, steps: 12 });
+    let draw = |fault| Scenario::from_seed(5, fault, Size { gpus: 16, steps: 12 });
     let (slow, hang) = (draw(FaultKind::SlowGpu)?, draw(FaultKind::Hang)?);
     let healthy = Scenario { fault: Fault::None, ..slow.clone() };
     for (name, scenario) in [("healthy", healthy), ("slow", slow), ("hang", hang)] {

@@ -101,9 +101,16 @@ fn parts(spent: Spent) -> [(&'static str, &'static str, i64); 4] {
 pub fn computing(run: &Run) -> Option<Markup> {
     let map = run.pictures.heat.as_ref()?;
     let (drawn, whole) = (Drawn::new(map), map.window.ns());
+    // A GPU that hardly computes would leave a map of one colour.
+    let most = map.rows.iter().flat_map(|row| &row.computing).copied().fold(0.0, f32::max);
+    let top = [1, 2, 5, 10, 20].into_iter().find(|&top| most * 100.0 <= top as f32).unwrap_or(100);
     let shades = |row: &Row| match row.computing.is_empty() {
         true => vec![Shade::Unknown; map.slices],
-        false => row.computing.iter().map(|&share| level(share.into())).collect(),
+        false => row
+            .computing
+            .iter()
+            .map(|&share| level(f64::from(share) * f64::from(100 / top)))
+            .collect(),
     };
     let bar = |row: &Row, top, height| {
         let parts = parts(row.spent.unwrap_or_default());
@@ -125,7 +132,7 @@ pub fn computing(run: &Run) -> Option<Markup> {
             (drawn.margin("How each rank spends the whole run", bar))
         }
         div.legend {
-            (ramp("cool", "0%", "100% computing"))
+            (ramp("cool", "0%", &format!("{top}% computing")))
             @if map.rows.iter().any(|row| row.spent.is_none()) { (legend(&[("unknown", "not recorded")])) }
             span.apart { (legend(&keys)) }
         }
@@ -151,7 +158,7 @@ fn awaited(map: &HeatMap) -> Markup {
             figure #awaited {
                 h3 { "Keeping others waiting" }
                 p.about {
-                    "How many ranks wait for this one, on a square-root scale."
+                    "How many ranks wait for this one on average, on a square-root scale."
                     @if map.per_row > 1 { " A cell shows the largest among its ranks." }
                 }
                 div.heat {
@@ -159,7 +166,7 @@ fn awaited(map: &HeatMap) -> Markup {
                     (drawn.margin("How long each rank is waited for", bar))
                 }
                 div.legend {
-                    (ramp("warm", "0", &format!("{most:.*} waiting", if most < 1.0 { 3 } else { 1 })))
+                    (ramp("warm", "0", &format!("{most:.*} waiting", (1.0 - most.log10().floor()).clamp(0.0, 9.0) as usize)))
                     span.apart { "longest bar: " (time(longest)) ", summed over those that wait" }
                 }
             }

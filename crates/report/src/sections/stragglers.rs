@@ -12,7 +12,8 @@ use crate::Run;
 use crate::plot::{Axis, Frame, at, legend, meter};
 use crate::text::{known, name, percent_of, plain, prose, time};
 
-const MAX_SHOWN: usize = 8;
+const MAX_CARDS: usize = 3;
+const MAX_SHOWN: usize = 16;
 const MAX_ON_PATH: usize = 5;
 const MAX_BARS: usize = 200;
 const MAX_STAGES: usize = 64;
@@ -26,6 +27,13 @@ pub fn body(run: &Run) -> Markup {
             }
         }
     };
+    let line = |one: &Straggler| {
+        let uuid = one.gpu_uuid.as_deref().filter(|_| one.suspects.is_empty());
+        (
+            html! { (sentence(one)) @if let Some(uuid) = uuid { br; (name(uuid)) } },
+            vec![time(one.lost_ns)],
+        )
+    };
     let exclude: Vec<_> = all.exclude.iter().map(|host| plain(host)).collect();
     html! {
         @if all.stragglers.is_empty() && all.hangs.is_empty() { p { (prose(&who_is_at_fault(all))) } }
@@ -33,7 +41,10 @@ pub fn body(run: &Run) -> Markup {
             p.warning { strong { "Hang: " } (prose(&describe_hang(hang))) "." }
         }
         (more(all.hangs.len(), "more hang"))
-        @for one in all.stragglers.iter().take(MAX_SHOWN) { (straggler(one, all.runtime_ns)) }
+        @for one in all.stragglers.iter().take(MAX_CARDS) { (straggler(one, all.runtime_ns)) }
+        @if all.stragglers.len() > MAX_CARDS {
+            (table(&["Other stragglers", "Cost"], all.stragglers.iter().take(MAX_SHOWN).skip(MAX_CARDS).map(line)))
+        }
         (more(all.stragglers.len(), "more straggler"))
         @if !exclude.is_empty() {
             p { "For Slurm: " code.whole { "--exclude=" (shell_word(&exclude.join(","))) } }
@@ -53,6 +64,10 @@ fn step_list(steps: &[usize]) -> String {
     some_ranges(&steps.iter().map(|&step| step as u32).collect::<Vec<_>>())
 }
 
+fn sentence(one: &Straggler) -> Markup {
+    prose(&format!("{} {}", who(one), describe(one)))
+}
+
 fn straggler(one: &Straggler, runtime_ns: i64) -> Markup {
     let places = one.places.iter().map(|place| {
         (
@@ -66,7 +81,7 @@ fn straggler(one: &Straggler, runtime_ns: i64) -> Markup {
     });
     html! {
         article.card {
-            h3 { (prose(&format!("{} {}", who(one), describe(one)))) }
+            h3 { (sentence(one)) }
             div.columns {
                 dl.facts {
                     dt { "Cost" } dd { (time(one.lost_ns)) ", " (percent_of(one.lost_ns, runtime_ns)) " of the run" }

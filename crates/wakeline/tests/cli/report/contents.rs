@@ -1,6 +1,7 @@
 //! What the page says about one run.
 
 use serde_json::Value;
+use wakeline_synth::faults::{FaultKind, Scenario, Size};
 
 use super::*;
 
@@ -98,4 +99,15 @@ fn names_stay_text() {
         assert!(!page.0.contains(markup), "{markup:?}");
     }
     assert!(page.0.len() < 60_000);
+}
+
+#[test]
+fn a_hang_comes_first_and_has_no_bound() {
+    let sandbox = Sandbox::new();
+    let scenario = Scenario::from_seed(5, FaultKind::Hang, Size { gpus: 8, steps: 10 }).unwrap();
+    let truth = scenario.write(sandbox.place("job/any").parent().unwrap()).unwrap();
+    let (page, missing) = (Html::of(&sandbox, "job"), truth.guilty[0].rank);
+    page.part("stragglers").says(&[&format!("Hang: rank {missing} never entered")]);
+    let first = page.part("findings").0.split("<li>").nth(1).map(|item| Html(item.into()));
+    first.unwrap().says(&["The job hung", "No bound"]);
 }

@@ -15,7 +15,9 @@ proptest! {
     fn the_heat_map_equals_counting_each_nanosecond(
         ranks in vec(vec((0..1100i64, 1..20i64), 1..60), 1..4),
     ) {
-        let sandbox = Sandbox::new();
+        // One full slice keeps the scale at 100%.
+        let (sandbox, mut ranks) = (Sandbox::new(), ranks);
+        ranks[0].push((0, 7));
         job(&sandbox, "job", ranks.len() as i64, |e, rank| {
             e.gpu(rank).on_stream(rank, 7).range(0..1120, "all");
             for (id, &(start, ns)) in (1..).zip(&ranks[rank as usize]) {
@@ -137,4 +139,12 @@ fn a_histogram_counts_each_kernel_once_and_shows_a_rare_one() {
         "usual 33.3% · 501 × 2.99 µs 500 from 1.00 µs to 1.16 µs 1 from 866 µs to 1.00 ms",
     ]);
     assert!(kernels.0.contains("height=\"4.00%\"><title>1 from 866"));
+}
+
+#[test]
+fn the_scale_of_a_mostly_idle_gpu_is_stretched() {
+    let sandbox = Sandbox::new();
+    sandbox.export("a.sqlite", |e| _ = e.range(ms(0..160), "all").kernel(0..MS / 27, "work", 1));
+    let rows = Html::of(&sandbox, "a.sqlite").part("computing").says(&["0% 5% computing"]).grid();
+    assert_eq!(rows, [row(&[("7", 1), ("0", 159)])]);
 }
