@@ -115,13 +115,16 @@ fn export(wakeline: &Path, exports: &[PathBuf], folder: &Path) -> Result<bool> {
     for export in exports {
         let db = sql::open(export)?;
         let mut work = vec![String::from(
-            "SELECT deviceId, start, end, value NOT LIKE '%nccl%' AS is_compute
-             FROM kernels JOIN StringIds ON id = shortName",
+            "SELECT 0 AS deviceId, 0 AS start, 0 AS end, 0 AS is_compute WHERE 0",
         )];
-        for (table, is_compute) in [("GRAPH_TRACE", 1), ("MEMCPY", 0), ("MEMSET", 0)] {
-            work.push(format!(
-                "SELECT deviceId, start, end, {is_compute} FROM CUPTI_ACTIVITY_KIND_{table}"
-            ));
+        let computes = "(SELECT value NOT LIKE '%nccl%' FROM StringIds WHERE id = shortName)";
+        for (table, is_compute) in
+            [("KERNEL", computes), ("GRAPH_TRACE", "1"), ("MEMCPY", "0"), ("MEMSET", "0")]
+        {
+            let table = format!("CUPTI_ACTIVITY_KIND_{table}");
+            if sql::has_table(&db, &table)? {
+                work.push(format!("SELECT deviceId, start, end, {is_compute} FROM {table}"));
+            }
         }
         let mut query = db.prepare(&BUSY.replace("WORK", &work.join(" UNION ALL ")))?;
         devices.extend(
