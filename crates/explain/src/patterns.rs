@@ -35,7 +35,7 @@ fn wildcards(text: &str) -> String {
 }
 
 /// Whether `name` is `pattern`, in which `*` stands for any text.
-pub fn fits(pattern: &str, name: &str) -> bool {
+fn fits(pattern: &str, name: &str) -> bool {
     let Some((head, rest)) = pattern.split_once('*') else { return pattern == name };
     let (middle, tail) = rest.rsplit_once('*').unwrap_or(("", rest));
     let inner = name.strip_prefix(head).and_then(|name| name.strip_suffix(tail));
@@ -43,6 +43,14 @@ pub fn fits(pattern: &str, name: &str) -> bool {
     inner.is_some_and(|inner| {
         middle.split('*').try_fold(0, |at, part| Some(at + skip(&inner[at..], part)?)).is_some()
     })
+}
+
+/// Whether a user may mean `name` by `typed`: as a pattern, as its family, or without its number.
+pub fn is_like(typed: &str, name: &str) -> bool {
+    let family = family(name);
+    fits(typed, name)
+        || family == typed
+        || family.trim_end_matches(|c: char| !c.is_alphabetic()) == typed
 }
 
 /// The name with `#` for each number: `step 17` is of the family `step #`.

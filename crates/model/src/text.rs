@@ -79,7 +79,7 @@ pub fn scaled(number: &str, unit: i128) -> Option<i128> {
 pub fn nearest<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> Option<String> {
     let typed: String = typed.to_lowercase().chars().take(100).collect();
     let best = known.into_iter().min_by_key(|known| strsim::damerau_levenshtein(&typed, known))?;
-    Some(format!("did you mean `{best}`?"))
+    Some(format!("did you mean `{}`?", one_line(best)))
 }
 
 /// Quotes a word for a POSIX shell, so that a suggested command can be pasted.

@@ -3,10 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::FxHashMap;
-use wakeline_model::text::{nearest, one_line};
+use wakeline_model::text::nearest;
 use wakeline_model::{Error, NameId, Result};
 
-use crate::patterns::{family, fits};
+use crate::patterns::{family, is_like};
 use crate::{Cover, Events, Shelf, Span, Study, Work};
 
 const MAX_PHASES: usize = 64;
@@ -97,10 +97,8 @@ pub fn phases(study: &Study, patterns: &[String]) -> Result<Vec<Scope>> {
                 found.entry(pattern.clone()).or_default().extend((text == pattern).then_some(name));
                 continue;
             }
-            let label = family(text);
-            let stem = label.trim_end_matches(|c: char| !c.is_alphabetic());
-            if fits(pattern, text) || label == *pattern || stem == pattern {
-                found.entry(label).or_default().push(name);
+            if is_like(pattern, text) {
+                found.entry(family(text)).or_default().push(name);
             }
         }
         if found.is_empty() {
@@ -122,15 +120,12 @@ pub fn phases(study: &Study, patterns: &[String]) -> Result<Vec<Scope>> {
 }
 
 fn unknown<'a>(pattern: &str, known: impl Iterator<Item = &'a str>) -> Error {
-    let known: BTreeSet<_> = known.map(one_line).collect();
+    let known: BTreeSet<_> = known.collect();
     if known.is_empty() {
         let cause = format!("cannot split by {pattern:?}: no NVTX ranges were recorded");
         return Error::request(cause, "use --filter-time, or profile with `--trace=cuda,nvtx`");
     }
-    let advice = nearest(
-        pattern,
-        known.iter().map(|name| &**name).filter(|name| name.len() <= 100).take(10_000),
-    );
+    let advice = nearest(pattern, known.into_iter().filter(|name| name.len() <= 100).take(10_000));
     let remedy = advice.unwrap_or_else(|| "`wakeline stats -r nvtx_sum` lists them".into());
     Error::request(format!("no NVTX range is named {pattern:?}"), remedy)
 }

@@ -5,8 +5,11 @@ mod repetition;
 
 use wakeline_model::{NameId, Result};
 
+use crate::robust::{median, quantile, share, spread};
 use crate::{Capture, Events, Shelf, Span};
 
+/// More slow steps than this at the start are a trend, and no warm-up.
+const MAX_WARM_UP: usize = 10;
 /// How many ranks are looked at to choose.
 const SAMPLE: usize = 4;
 
@@ -74,11 +77,20 @@ impl Anchor {
     }
 }
 
-/// The share of `total` that the values within `slack` of their median make up, by `weight`.
+/// How many steps at the start, of a third at most, take far longer than the later ones.
+pub fn warm_up(lengths: &[i64]) -> usize {
+    let (early, later) = lengths.split_at(lengths.len() / 3);
+    let usual = median(later.iter().copied()).unwrap_or(0);
+    let long = quantile(&mut later.to_vec(), 0.75).unwrap_or(0);
+    let slow = long.saturating_add((usual / 10).max((spread(later) * 4.0) as i64));
+    early.iter().take(MAX_WARM_UP).take_while(|&&ns| ns > slow).count()
+}
+
+/// The share that the values within `slack` of their median make up, by `weight`.
 fn regular_share(values: &[i64], slack: f64, weight: impl Fn(i64) -> i64) -> f64 {
-    let usual = crate::robust::median(values.iter().copied()).unwrap_or(0);
+    let usual = median(values.iter().copied()).unwrap_or(0);
     let is_usual = |value: &&i64| (**value - usual).abs() as f64 <= usual as f64 * slack;
     let (part, total) = (values.iter().filter(is_usual), values.iter());
     let part: i64 = part.map(|&value| weight(value)).sum();
-    crate::robust::share(part, total.map(|&value| weight(value)).sum::<i64>()).unwrap_or(0.0)
+    share(part, total.map(|&value| weight(value)).sum::<i64>()).unwrap_or(0.0)
 }

@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 use wakeline_model::NameId;
 
 use super::{Anchor, Steps, regular_share};
-use crate::patterns::{family, family_key, fits};
+use crate::patterns::{family, family_key, is_like};
 use crate::robust::{median, share};
 use crate::{Capture, Events, Range, Span};
 
@@ -50,9 +50,7 @@ pub fn choose(
         let named =
             |fits: &dyn Fn(&str) -> bool| events.ranges.iter().find(|r| fits(capture.text(r.name)));
         let exact = named(&|name| name == text);
-        let stem = |name: &str| family(name).trim_end_matches(|c: char| !c.is_alphabetic()) == text;
-        let range = exact
-            .or_else(|| named(&|name| fits(text, name) || family(name) == text || stem(name)))?;
+        let range = exact.or_else(|| named(&|name| is_like(text, name)))?;
         let family = family_key(capture.text(range.name));
         return Some(Anchor::Range {
             family,

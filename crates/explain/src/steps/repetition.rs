@@ -41,11 +41,8 @@ pub fn candidates(capture: &Capture, events: &Events) -> Vec<Candidate> {
     tokens.iter().enumerate().for_each(|(at, &(_, name))| places.entry(name).or_default().push(at));
     let mut names: Vec<_> =
         places.into_iter().filter(|(_, places)| places.len() > LEAST_STEPS).collect();
-    names.retain(|(_, places)| {
-        let (first, last, end) = (places[0], places[places.len() - 1], tokens.len() - 1);
-        let lasts = (tokens[last].0 - tokens[first].0) * 10 >= tokens[end].0 - tokens[0].0;
-        lasts && (last - first) * 2 >= tokens.len()
-    });
+    names.retain(|(_, places)| (places[places.len() - 1] - places[0]) * 2 >= tokens.len());
+    let whole_ns = tokens.last().zip(tokens.first()).map_or(0, |(last, first)| last.0 - first.0);
     names.sort_by_key(|(name, places)| (places.len(), capture.text(*name)));
     let candidate = |(name, places): &(NameId, Vec<usize>)| {
         let repeats = |&every: &usize| {
@@ -53,8 +50,11 @@ pub fn candidates(capture: &Capture, events: &Events) -> Vec<Candidate> {
             let gaps = |of: &dyn Fn(usize) -> i64| {
                 marks.windows(2).map(|at| of(*at[1]) - of(*at[0])).collect::<Vec<_>>()
             };
+            let times = gaps(&|at| tokens[at].0);
             regular_share(&gaps(&|at| at as i64), 0.1, |count| count) >= 0.8
-                && regular_share(&gaps(&|at| tokens[at].0), 0.9, |_| 1) >= 0.5
+                && regular_share(&times, 0.9, |_| 1) >= 0.5
+                // A burst of calls between long stretches of work is no loop over that work.
+                && regular_share(&times, 0.9, |ns| ns) * times.iter().sum::<i64>() as f64 >= whole_ns as f64 * 0.1
         };
         let every = (1..=MAX_EVERY.min((places.len() - 1) / LEAST_STEPS)).find(repeats)?;
         Some(Candidate { name: *name, every, steps: (places.len() - 1) / every })

@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::workers::Table;
 use crate::Study;
 use crate::robust::{median, quantile, spread};
-use crate::steps::Anchor;
+use crate::steps::{Anchor, warm_up};
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Iterations {
@@ -38,8 +38,7 @@ impl Iterations {
         };
         let steps_ns: Vec<_> =
             (0..table.step_count).map(|step| length(step).unwrap_or(0)).collect();
-        let slow = limit(&steps_ns[steps_ns.len() / 3..]);
-        let warm_up = steps_ns[..steps_ns.len() / 3].iter().take_while(|&&ns| ns > slow).count();
+        let warm_up = warm_up(&steps_ns);
         let (mut steady, slow) = (steps_ns[warm_up..].to_vec(), limit(&steps_ns[warm_up..]));
         let [median_ns, p99_ns, max_ns] =
             [0.5, 0.99, 1.0].map(|q| quantile(&mut steady, q).unwrap_or(0));

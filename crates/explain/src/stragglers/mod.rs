@@ -83,7 +83,7 @@ pub struct Straggler {
     pub counters: Vec<Counter>,
     /// Whether another node would likely cure it.
     #[serde(skip)]
-    is_of_its_node: bool,
+    pub is_of_its_node: bool,
 }
 
 #[derive(Clone, Debug, Serialize)]

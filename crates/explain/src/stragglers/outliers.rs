@@ -20,6 +20,8 @@ const STALL: f64 = 0.06;
 const WITHOUT_REPEATS: f64 = 0.08;
 /// Of the run: all that is found must cost at least this.
 pub const LEAST_COST: f64 = 0.005;
+/// A member that lasts this much longer is no noise, however much the others differ.
+const UNEVEN: f64 = 0.1;
 /// In standard deviations. Noise reaches it in one of 500 jobs of 512 workers.
 const SIGNIFICANT: f64 = 4.5;
 
@@ -86,18 +88,14 @@ impl Deviations {
         let faster = levels.iter().filter(|&&level| level <= middle).map(|level| middle - level);
         let between =
             if class.len() > 4 { median(faster).unwrap_or(0) as f64 * 1.4826 } else { 0.0 };
-        let noise = SIGNIFICANT * between.max(1.25 * jitter / (steps.len() as f64).sqrt());
+        let usual = median(usual.into_iter().flatten()).unwrap_or(0) as f64;
+        let noise = (SIGNIFICANT * between)
+            .min(usual * UNEVEN)
+            .max(SIGNIFICANT * 1.25 * jitter / (steps.len() as f64).sqrt());
         let in_step = |at: usize| spread(&all.iter().filter_map(|row| row[at]).collect::<Vec<_>>());
         let scatter =
             (0..steps.len()).map(|at| if class.len() > 3 { in_step(at) } else { 0.0 }).collect();
-        Self {
-            all,
-            levels,
-            jitter,
-            scatter,
-            noise,
-            usual: median(usual.into_iter().flatten()).unwrap_or(0) as f64,
-        }
+        Self { all, levels, jitter, scatter, noise, usual }
     }
 }
 
@@ -177,6 +175,9 @@ pub fn find(study: &Study, table: &Table, classes: &[Class], steps: Range<usize>
             found.push(one);
         }
     }
+    // The steps may be a small part of the run.
+    let least = (study.window.span.ns() as f64 * LEAST_COST / 5.0) as i64;
+    found.retain(|one| if one.moves { lost } else { one.lost_ns } >= least);
     found
 }
 

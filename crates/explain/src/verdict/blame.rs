@@ -113,7 +113,7 @@ pub fn findings(all: &Stragglers) -> Vec<Finding> {
         title: format!("{} straggles", who(one)),
         lost_ns: Some(one.lost_ns),
         text: format!("{} {}.", who(one), describe(one)),
-        advice: match (one.host.as_ref().filter(|host| all.exclude.contains(host)), one.cause) {
+        advice: match (one.host.as_ref().filter(|_| one.is_of_its_node), one.cause) {
             (Some(host), _) => {
                 format!("Run with `--exclude={}`, and have that node checked.", shell_word(host))
             }

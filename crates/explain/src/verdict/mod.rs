@@ -67,14 +67,15 @@ fn how_well(run: &Efficiency) -> String {
     let ranks = counted(run.ranks, "rank");
     match (m.device_parallel_efficiency, m.parallel_efficiency) {
         (Some(busy), _) => {
-            let gpus = counted(run.devices, "GPU");
+            let gpus = if run.devices == 1 { "GPU".into() } else { counted(run.devices, "GPU") };
             format!(
                 "The job ran for {time} on {ranks}, and its {gpus} computed for {} of that time.",
                 percent(busy)
             )
         }
         (_, Some(busy)) => {
-            let threads = counted(run.threads, "thread");
+            let threads =
+                if run.threads == 1 { "thread".into() } else { counted(run.threads, "thread") };
             format!(
                 "The job ran for {time} on {ranks}, and its {threads} did useful work for {} of that time.",
                 percent(busy)
@@ -148,7 +149,7 @@ fn losses(run: &Efficiency, stragglers: &Stragglers) -> Vec<Finding> {
                 ("load_balance", "Load imbalance"),
                 m.load_balance,
                 "Some ranks have more work than others.".into(),
-                "`wakeline stragglers` names them.",
+                "Share the work out more evenly; `wakeline stragglers` shows who is waited for.",
             ),
         ],
         None => vec![

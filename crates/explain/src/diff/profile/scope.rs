@@ -5,13 +5,9 @@ use wakeline_model::text::nearest;
 use wakeline_model::words::{counted, some_ranges};
 use wakeline_model::{Error, Result};
 
-use crate::patterns::{family, fits};
-use crate::robust::{median, quantile, spread};
-use crate::steps::Steps;
+use crate::patterns::is_like;
+use crate::steps::{Steps, warm_up};
 use crate::{Capture, Cover, Events, Range, Shelf, Span, Work};
-
-/// Slow steps beyond these are a trend, not a warm-up.
-const MAX_WARM_UP: usize = 10;
 
 /// The default is the whole run.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -52,12 +48,7 @@ pub fn instances(capture: &Capture, events: &Events, wanted: &str, window: Span)
         Some(all).filter(|all| !all.is_empty())
     };
     let named = |pattern: &str| {
-        let is_like = |text: &str| {
-            let label = family(text);
-            let stem = label.trim_end_matches(|c: char| !c.is_alphabetic());
-            fits(pattern, text) || label == pattern || stem == pattern
-        };
-        spans(&|text| text == pattern).or_else(|| spans(&is_like))
+        spans(&|text| text == pattern).or_else(|| spans(&|text| is_like(pattern, text)))
     };
     let numbered = || {
         let (pattern, index) = wanted.rsplit_once('/')?;
@@ -80,25 +71,16 @@ pub fn missing(capture: &Capture, rank: usize, wanted: &str) -> Result<Error> {
     } else {
         let known = events.ranges.iter().take(10_000).map(|range| capture.text(range.name));
         let advice = nearest(wanted, known.filter(|name| name.len() <= 100));
-        let advice = advice.map(|text| wakeline_model::text::one_line(&text).into_owned());
         advice.unwrap_or_else(|| "`wakeline stats -r nvtx_sum` lists the ranges".into())
     };
     Ok(Error::request(format!("there is no NVTX range {wanted:?} to compare"), remedy))
 }
 
-/// The steps that lie in the window, and how many of them are warm-up: those at the start, of a
-/// third at most, that take far longer than the later ones.
+/// The steps that lie in the window, and how many of them are warm-up.
 pub fn steady(mut steps: Steps, window: Span) -> (Steps, usize) {
     steps.whole.retain(|&step| window.hull(step) == window && step.ns() > 0);
-    let mut later: Vec<_> =
-        steps.whole[steps.whole.len() / 3..].iter().map(|step| step.ns()).collect();
-    let usual = median(later.iter().copied()).unwrap_or(0);
-
-    let long = quantile(&mut later, 0.75).unwrap_or(0);
-    let slow = long.saturating_add((usual / 10).max((spread(&later) * 4.0) as i64));
-    let early = steps.whole.iter().take(MAX_WARM_UP.min(steps.whole.len() / 3));
-    let warm_up = early.take_while(|step| step.ns() > slow).count();
-    (steps, warm_up)
+    let lengths: Vec<_> = steps.whole.iter().map(|step| step.ns()).collect();
+    (steps, warm_up(&lengths))
 }
 
 /// The time of one worker that counts, on its own clock.
