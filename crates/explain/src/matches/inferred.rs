@@ -15,6 +15,10 @@ use crate::{Capture, Span};
 const WIDE_REACH: isize = 256;
 /// How many pairs of groups get that search.
 const WIDE_SEARCHES: usize = 400;
+/// Up to this many streams are each compared with all others.
+const ALL_WITH_ALL: usize = 128;
+/// Beyond that, how many still are for lack of a partner in a likely place.
+const MAX_LONELY: usize = 32;
 /// Ends that agree this well need no other sign.
 const EXACT_NS: i64 = 300;
 /// Among hundreds of shifts, a short stream fits one by chance.
@@ -132,10 +136,10 @@ impl<'a> Streams<'a> {
 
     /// Those that fit about as well as the best. Ends agree better within a host than across
     /// hosts, so each kind is judged by itself.
-    fn partners(&self, leader: usize) -> Vec<Partner> {
+    fn partners(&self, leader: usize, others: impl Iterator<Item = usize>) -> Vec<Partner> {
         let limit = |best: i64| best.saturating_mul(9) / 4 + EXACT_NS;
         let (mut found, mut best) = ([Vec::new(), Vec::new()], [i64::MAX / 8; 2]);
-        for other in (0..self.all.len()).filter(|&other| self.actor(other) != self.actor(leader)) {
+        for other in others.filter(|&other| self.actor(other) != self.actor(leader)) {
             let ranks = [leader, other].map(|stream| self.all[stream].rank);
             let kind = usize::from(!self.matches.clocks.share_one(ranks));
             if let Some(partner) = self.compare((leader, other), 0, limit(best[kind])) {
@@ -159,17 +163,51 @@ impl<'a> Streams<'a> {
         all
     }
 
+    /// Comparing all with all takes too long in a large job. Groups are laid out regularly, so the
+    /// likely partners come first: the nearest ranks, and those at a distance that divides the job.
+    fn search(
+        &self,
+        leader: usize,
+        distances: &[usize],
+        lonely: &mut usize,
+        is_taken: impl Fn(usize) -> bool,
+    ) -> Vec<Partner> {
+        if self.all.len() > ALL_WITH_ALL {
+            let rank = self.all[leader].rank;
+            let ranks = distances
+                .iter()
+                .flat_map(|&far| [rank.checked_sub(far), Some(rank + far)])
+                .flatten();
+            let from = |rank| self.all.partition_point(|stream| stream.rank < rank);
+            let found = self
+                .partners(leader, ranks.chain([rank]).flat_map(|rank| from(rank)..from(rank + 1)));
+            let is_remote = |partner: &&Partner| {
+                !self.matches.clocks.share_one([rank, self.all[partner.stream].rank])
+            };
+            let founds_large = found.iter().filter(is_remote).count() >= 3
+                && !found.iter().any(|partner| is_taken(partner.stream));
+            *lonely += usize::from(found.is_empty());
+            if !founds_large && (!found.is_empty() || *lonely > MAX_LONELY) {
+                return found;
+            }
+        }
+        self.partners(leader, 0..self.all.len())
+    }
+
     /// The clusters, single streams too, and how many of them are ambiguous.
     fn cluster(&self, capture: &Capture) -> Result<(Vec<Cluster>, u64)> {
         let (mut clusters, mut ambiguous) = (Vec::<Cluster>::new(), 0);
         let mut places = vec![None::<(usize, isize)>; self.all.len()];
-        let mut members = rustc_hash::FxHashSet::default();
+        let (mut members, mut lonely, size) =
+            (rustc_hash::FxHashSet::default(), 0, capture.rank_count());
+        let distances: Vec<_> =
+            (1..size).filter(|&far| far < 8 || size.is_multiple_of(far)).collect();
         for leader in 0..self.all.len() {
             if places[leader].is_some() {
                 continue;
             }
             capture.context.stop.check()?;
-            let partners = self.partners(leader);
+            let partners = self.search(leader, &distances, &mut lonely, |at| places[at].is_some());
             let taken = partners.iter().find_map(|best| {
                 let (cluster, shift) = places[best.stream]?;
                 (!members.contains(&(cluster, self.actor(leader))))

@@ -35,7 +35,13 @@ pub fn add(part: &mut Skeleton, capture: &Capture, rank: usize, events: &Events)
             ops.push(op);
         }
         let pending = pending(capture, events);
-        part.actors.push(Actor { rank, seat: Seat::Device(device), ops, pending });
+        part.actors.push(Actor {
+            rank,
+            seat: Seat::Device(device),
+            ops,
+            pending,
+            last_call: events.calls.iter().map(|call| call.span.end).max(),
+        });
         let sequences = sequences.into_values();
         part.sequences.extend(sequences.map(|(identity, ops)| Sequence { identity, ops }));
     }

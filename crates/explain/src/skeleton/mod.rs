@@ -91,6 +91,8 @@ pub struct Actor {
     /// In order of start.
     pub ops: Vec<Op>,
     pub pending: Option<Pending>,
+    /// When its host last called CUDA.
+    pub last_call: Option<i64>,
 }
 
 /// The first work that the host asked of a GPU at the end, and that never reached its records.

@@ -37,6 +37,7 @@ pub fn add(
         seat: Seat::Thread(thread),
         ops: Vec::new(),
         pending: None,
+        last_call: None,
     };
     part.actors.extend(threads.iter().map(actor));
     let mut open: Vec<_> = threads.iter().map(|_| Open::default()).collect();

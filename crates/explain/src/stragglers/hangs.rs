@@ -6,6 +6,7 @@ use serde::Serialize;
 
 use crate::Study;
 use crate::matches::Group;
+use crate::robust::median;
 use crate::skeleton::Actor;
 
 /// A capture that merely ends leaves ranks in a collective too, but not for this many times the
@@ -69,6 +70,13 @@ fn of_group(study: &Study, group: &Group) -> Option<Hang> {
     let spans: Vec<_> =
         group.collectives.iter().map(|members| skeleton.op(members[0]).span).collect();
     let periods = spans.windows(2).map(|pair| pair[1].end - pair[0].end).skip(spans.len() / 3);
+    // In a capture that is merely cut, a rank with nothing left to run is busy launching more.
+    let pause = median(periods.clone()).unwrap_or(i64::MAX);
+    let is_silent = |&actor: &u32| {
+        let own = &skeleton.actors[actor as usize];
+        own.pending.is_none() && own.last_call.is_some_and(|time| capture.extent.end - time > pause)
+    };
+    let has_silent = group.actors.iter().any(is_silent);
     let patience = periods.chain(spans.last().map(|span| span.ns())).max().unwrap_or(0) * STUCK;
     let (mut entered, mut missing, mut stuck) = (Vec::new(), Vec::new(), Vec::new());
     for &actor in &group.actors {
@@ -92,9 +100,12 @@ fn of_group(study: &Study, group: &Group) -> Option<Hang> {
                         is_certain,
                     )
                 }
-                (None, Some(pending)) => {
-                    (pending.since, pending.name, pending.has_open_ranges, has_lasted(activity.end))
-                }
+                (None, Some(pending)) => (
+                    pending.since,
+                    pending.name,
+                    pending.has_open_ranges || has_silent,
+                    has_lasted(activity.end),
+                ),
                 (None, None) => {
                     missing.push(capture.number(own.rank));
                     continue;
