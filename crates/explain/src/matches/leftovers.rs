@@ -15,7 +15,7 @@ const NEIGHBOURS: usize = 32;
 
 type Kernel = (Span, OpId);
 
-/// Whether no gap between their ends is wider than members of one collective leave.
+/// Whether kernels that were matched by their order can be one collective.
 pub fn end_together(matches: &Matches, members: &[OpId]) -> bool {
     if matches!(matches.skeleton.actors[members[0].actor as usize].seat, Seat::Thread(_)) {
         return true;
@@ -37,7 +37,6 @@ pub fn add(matches: &mut Matches, mut undone: Vec<OpId>) {
         );
     }
     let mut home = FxHashMap::default();
-    undone.sort_unstable();
     for sequence in skeleton.sequences.iter().filter(|s| s.identity == Identity::Stream) {
         match sequence.ops.iter().find_map(|id| group_of.get(id)) {
             Some(&group) => {

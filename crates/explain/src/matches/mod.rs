@@ -4,7 +4,7 @@
 //! 2. `inferred` and `pipeline` find the partners of kernels that have none recorded.
 //! 3. `clocks` corrects each host's clock by those matches.
 //! 4. Matches that are impossible on the corrected clocks are undone, and `strays` and `leftovers` match by
-//!    time what is still single.
+//!    time what is still single. `shared` finds a second communicator on a stream.
 //! 5. `waits` splits each operation into waiting and transfer.
 
 mod clocks;
@@ -14,6 +14,7 @@ mod leftovers;
 mod messages;
 mod pair;
 mod pipeline;
+mod shared;
 mod strays;
 mod waits;
 
@@ -129,6 +130,7 @@ impl Matches {
         }
         undone.extend(all.undo_impossible());
         strays::adopt(&mut all, &others);
+        shared::widen(&mut all);
         leftovers::add(&mut all, undone);
         waits::split(&mut all);
         Ok(all)

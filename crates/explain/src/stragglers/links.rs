@@ -7,7 +7,7 @@ use super::outliers::LEAST_COST;
 use super::peers::Class;
 use super::workers::Table;
 use super::{Cause, Place, Straggler};
-use crate::matches::Group;
+use crate::matches::{Group, Message};
 use crate::robust::{median, spread};
 use crate::skeleton::{Matched, OpId, Role, Seat};
 use crate::{Span, Study};
@@ -189,10 +189,12 @@ fn routes<'a>(study: &'a Study, class_of: &[usize]) -> BTreeMap<Kind<'a>, Vec<Ro
             }
         }
     }
-    // Only a receiver that waited for it sees when a message arrives.
-    for message in
-        matches.messages.iter().filter(|m| skeleton.op(m.completed).cause() == Some(m.send))
-    {
+    // Only a receiver that is there in time, and waits for nothing later, sees a message arrive.
+    let is_seen = |message: &&Message| match skeleton.op(message.completed).cause() {
+        Some(cause) => cause == message.send,
+        None => matches.span(message.completed).start <= matches.span(message.send).end,
+    };
+    for message in matches.messages.iter().filter(is_seen) {
         let ([from, to], op) = (
             [message.send, message.completed].map(|id| skeleton.rank(id)),
             skeleton.op(message.completed),

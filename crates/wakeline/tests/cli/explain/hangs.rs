@@ -49,20 +49,23 @@ fn a_capture_that_ends_at_once_is_no_certain_hang() {
 
 #[test]
 fn an_nccl_kernel_that_never_ends_shows_in_its_range() {
-    let job = |session_ms: i64| {
+    let job = |session_ms: i64, is_silent: bool| {
         let sandbox = Sandbox::new();
         sandbox.ranks("job", (4, 2), |e, rank| {
             write_turns(e.session_length(session_ms * MS), &turns(rank, &ALL, 6, healthy), true);
             if rank != 1 {
                 e.range(ms(80..81), "ncclAllReduce").cuda_call(ms(80..81), "cudaLaunchKernel", 99);
+            } else if !is_silent {
+                e.cuda_call(ms(79..80), "cudaEventQuery", 99);
             }
         });
         sandbox.stragglers("job")["hangs"].take()
     };
-    let hang = job(60_000)[0].take();
+    let hang = job(60_000, false)[0].take();
     assert_eq!(
         json!([hang["operation"], hang["missing"], hang["is_certain"]]),
         json!(["ncclAllReduce", [1], true])
     );
-    assert_eq!(job(82), json!([]));
+    assert_eq!(job(82, false), json!([]));
+    assert_eq!(job(82, true)[0]["is_certain"], false);
 }

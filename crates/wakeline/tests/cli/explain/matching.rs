@@ -155,3 +155,24 @@ fn a_message_is_split_into_waiting_and_transfer() {
         [20 * MS, 5 * MS, 1, 1]
     );
 }
+
+#[test]
+fn a_stream_that_carries_two_communicators_has_the_waiting_of_both() {
+    // Pairs of ranks all-reduce five times a step, and then all eight do.
+    let (mut spans, mut ready, mut waiting) = (vec![Vec::new(); 8], [MS; 8], 0);
+    for number in 0..60 {
+        let size = if number % 6 == 5 { 8 } else { 2 };
+        let starts: Vec<_> =
+            (0..8).map(|rank| ready[rank] + MS + jitter(rank as i64, number, MS)).collect();
+        for rank in 0..8 {
+            let last = *starts[rank / size * size..][..size].iter().max().unwrap();
+            (ready[rank], waiting) = (last + MS, waiting + last - starts[rank]);
+            spans[rank].push(starts[rank]..ready[rank]);
+        }
+    }
+    let sandbox = Sandbox::new();
+    sandbox.ranks("job", (8, 4), |e, rank| {
+        spans[rank as usize].iter().for_each(|span| _ = e.kernel(span.clone(), ALL_REDUCE, 0))
+    });
+    has_collectives(&sandbox, [50 * 4 + 10, 0, waiting]);
+}

@@ -184,3 +184,21 @@ fn the_bubble_of_a_two_stage_pipeline_is_the_time_that_each_stands() {
     );
     assert_eq!(found["stragglers"], json!([]));
 }
+
+#[test]
+fn slow_messages_name_the_rank_that_they_have_in_common() {
+    let sandbox = Sandbox::new();
+    sandbox.ranks("job", (8, 8), |e, rank| {
+        let (next, before) = ((rank + 1) % 8, (rank + 7) % 8);
+        let transfer = if rank == 4 || before == 4 { 3 } else { 1 };
+        for at in (0..10).map(|step| step * 20) {
+            e.mpi_p2p(ms(at + 9..at + 9), "MPI_Irecv", message(before, 0, 4096))
+                .with("requestHandle", 5);
+            e.mpi_p2p(ms(at + 10..at + 10), "MPI_Send", message(next, 0, 4096));
+            e.mpi_wait(ms(at + 10..at + 10 + transfer), "MPI_Wait", &[5]);
+            e.mpi_collective(ms(at + 10 + transfer..at + 14), "MPI_Barrier", 0);
+        }
+    });
+    let found = sandbox.stragglers("job");
+    assert_eq!(json!([only(&found)["rank"], only(&found)["cause"]]), json!([4, "slow_link"]));
+}
