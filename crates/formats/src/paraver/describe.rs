@@ -123,6 +123,9 @@ fn describe_kind(record: Record<'_>, sink: &mut impl Sink) {
             Some(&fixed) => {
                 let kind = Some(record.number() & 0x7FFF_FFFF).filter(|&kind| kind != 0);
                 sink.labelled(Slot::Fixed(fixed), kind.unwrap_or(UNKNOWN_KIND));
+                if name != NameId::EMPTY {
+                    sink.name(F::OmpName, name);
+                }
             }
             None => sink.labelled(Slot::OpenMp(tag), name.0.into()),
         },

@@ -112,6 +112,7 @@ fixed_types! {
     OmpParallel 60000001 "OpenMP parallel region" Numbered(OPENMP_PARALLEL),
     OmpTask 60000002 "OpenMP implicit task" Numbered(OPENMP_TASKS),
     OmpSync 60000003 "OpenMP barrier" Numbered(OPENMP_SYNC_REGIONS),
+    OmpName 60000099 "OpenMP region name" Own,
     OsRuntime 66400000 "OS Runtime Calls" Own,
     OsLevel 66400001 "OS Runtime call nesting level" None,
     Pthread 61000000 "Pthreads Calls" Pthread,

@@ -75,7 +75,7 @@ impl Decoder<'_, '_> {
             Kind::OpenMp => {
                 // These values are kinds of one construct, and not names.
                 if of_type.is_copied && about.tag != 1 || !of_type.is_copied && about.tag < 3 {
-                    name = NameId::EMPTY;
+                    name = self.label(line, F::OmpName).unwrap_or(NameId::EMPTY);
                 }
                 let is_known = !of_type.is_copied && value != UNKNOWN_KIND;
                 self.draft.words.push(if is_known { value } else { 0 });

@@ -111,3 +111,11 @@ fn odd_names_and_domains_come_back() {
     sandbox.convert("a.sqlite");
     assert_eq!(sandbox.stats("out.prv -r nvtx_sum"), sandbox.stats("a.sqlite -r nvtx_sum"));
 }
+
+#[test]
+fn openmp_regions_keep_their_names() {
+    let sandbox = Sandbox::new();
+    sandbox.export("a.sqlite", |e| _ = e.openmp(70..80, "SYNC_REGION", 30, "OpenMP Barrier"));
+    sandbox.convert("a.sqlite");
+    sandbox.run("stats -r openmp_sum out.prv").exits(0).prints(&["OpenMP Barrier"]);
+}
