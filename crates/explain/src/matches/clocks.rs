@@ -4,13 +4,12 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap};
 
 use serde::Serialize;
-use wakeline_matching::drift::{self, Correction, Evidence, Fit, Method};
+use wakeline_matching::drift::{Correction, Fit, Method};
 use wakeline_model::Alignment;
 
 use super::Matches;
+use super::evidence::{self, fit_to};
 use super::pair::tolerance;
-use crate::robust::median;
-use crate::skeleton::{OpId, Role, Seat};
 use crate::{Capture, Span};
 
 #[derive(Clone, Debug, Serialize)]
@@ -40,29 +39,6 @@ pub struct Clocks {
     all: Vec<Clock>,
 }
 
-/// Evidence about the second of two clocks, with the time that the first one showed.
-#[derive(Clone, Copy)]
-struct Point {
-    evidence: Evidence,
-    other_time: i64,
-    /// How far its ends may lie from its neighbours', if it may be a wrong match.
-    tolerance: Option<i64>,
-}
-
-impl Point {
-    fn reversed(self) -> Self {
-        let Evidence { time, least, most, ends } = self.evidence;
-        let minus = |value: Option<i64>| value.map(|value| -value);
-        let evidence = Evidence {
-            time: self.other_time,
-            least: minus(most),
-            most: minus(least),
-            ends: minus(ends),
-        };
-        Self { evidence, other_time: time, ..self }
-    }
-}
-
 impl Clocks {
     /// Ranks of one host share a clock, if their reports could be put on it.
     pub fn unchanged(capture: &Capture) -> Self {
@@ -82,12 +58,29 @@ impl Clocks {
         Self { of_rank: job.ranks.iter().enumerate().map(clock).collect(), all }
     }
 
+    /// Kernels that were matched by inference may be wrong, so they count only between clocks that
+    /// the other matches leave unsettled.
     pub fn fit(capture: &Capture, matches: &Matches) -> Self {
+        let sure = Self::fit_by(capture, matches, |_| false);
+        let is_open = |ranks @ [a, b]: [usize; 2]| {
+            let is_known =
+                ranks.iter().all(|&rank| sure.all[sure.of_rank[rank]].fit.error_ns.is_some());
+            !is_known
+                || sure.tied_to(a) != sure.tied_to(b)
+                || sure.error_between(ranks) > 2 * tolerance(0)
+        };
+        Self::fit_by(capture, matches, is_open)
+    }
+
+    /// `trusts` tells for two ranks whether inferred kernels count between their clocks.
+    fn fit_by(capture: &Capture, matches: &Matches, trusts: impl Fn([usize; 2]) -> bool) -> Self {
         let mut clocks = Self::unchanged(capture);
         if clocks.all.len() == 1 || capture.options.alignment == Some(Alignment::None) {
             return clocks;
         }
-        let edges = clocks.evidence(matches);
+        let edges = evidence::gather(matches, &clocks.of_rank, |pair| {
+            trusts(pair.map(|at| clocks.all[at].rank))
+        });
         let mut neighbours = vec![Vec::new(); clocks.all.len()];
         for (&(a, b), points) in &edges {
             let fit = fit_to(&Correction::default(), points.iter().copied());
@@ -120,61 +113,6 @@ impl Clocks {
             }
         }
         clocks
-    }
-
-    /// By pair of clocks, the lower first.
-    fn evidence(&self, matches: &Matches) -> BTreeMap<(usize, usize), Vec<Point>> {
-        let skeleton = &matches.skeleton;
-        let clock = |id: OpId| self.of_rank[skeleton.rank(id)];
-        let mut edges = BTreeMap::<_, Vec<_>>::new();
-        for message in matches.messages.iter().filter(|m| !skeleton.op(m.completed).is_unfinished) {
-            let (from, to) = (clock(message.send), clock(message.completed));
-            let sent = skeleton.op(message.send).span.start;
-            let time = skeleton.op(message.completed).span.end;
-            let evidence = Evidence { time, least: Some(sent - time), most: None, ends: None };
-            let point = Point { evidence, other_time: sent, tolerance: None };
-            if from != to {
-                let point = if from < to { point } else { point.reversed() };
-                edges.entry((from.min(to), from.max(to))).or_default().push(point);
-            }
-        }
-        let mut inner = Vec::<(usize, Span)>::new();
-        for (group, members) in
-            matches.groups.iter().flat_map(|g| g.collectives.iter().map(move |m| (g, m)))
-        {
-            let role = skeleton.op(members[0]).role;
-            let is_kernel =
-                matches!(skeleton.actors[members[0].actor as usize].seat, Seat::Device(_));
-            let blocks = members.iter().all(|&id| skeleton.completer(id) == Some(id));
-            if !blocks || !(role == Role::AllToAll || (is_kernel && group.is_inferred)) {
-                continue;
-            }
-            // By clock: the last start and the first end.
-            inner.clear();
-            inner.extend(members.iter().map(|&id| (clock(id), skeleton.op(id).span)));
-            inner.sort_by_key(|&(clock, _)| clock);
-            inner.dedup_by(|(a, next), (b, kept)| {
-                if a == b {
-                    (kept.start, kept.end) = (kept.start.max(next.start), kept.end.min(next.end));
-                }
-                a == b
-            });
-            let (first, base) = inner[0];
-            for &(other, own) in inner[1..].iter().filter(|(_, own)| own.ns().min(base.ns()) >= 0) {
-                let (least, most) = (Some(base.start - own.end), Some(base.end - own.start));
-                let evidence =
-                    Evidence { time: own.end, least, most, ends: Some(base.end - own.end) };
-                let tolerance = group.is_inferred.then(|| tolerance(own.ns().min(base.ns())));
-                edges.entry((first, other)).or_default().push(Point {
-                    evidence,
-                    other_time: base.end,
-                    tolerance,
-                });
-            }
-        }
-        edges.values_mut().for_each(drop_strays);
-        edges.retain(|_, points| !points.is_empty());
-        edges
     }
 
     #[inline]
@@ -242,28 +180,4 @@ impl Clocks {
         };
         self.all.iter().enumerate().map(describe).collect()
     }
-}
-
-/// Leaves out the inferred matches that disagree with those around them.
-fn drop_strays(points: &mut Vec<Point>) {
-    points.sort_by_key(|point| point.evidence.time);
-    let ends: Vec<_> = points.iter().filter_map(|point| point.evidence.ends).collect();
-    let mut at = 0;
-    points.retain(|point| {
-        let Some(own) = point.evidence.ends else { return true };
-        at += 1;
-        let around = || median(ends[at.max(5) - 5..ends.len().min(at + 4)].iter().copied());
-        point.tolerance.is_none_or(|most| around().is_some_and(|usual| (own - usual).abs() <= most))
-    });
-}
-
-fn fit_to(known: &Correction, points: impl Iterator<Item = Point>) -> Fit {
-    let corrected = |Point { evidence, other_time, .. }| {
-        let plus = |value: Option<i64>| value.map(|value| value + known.at(other_time));
-        let Evidence { time, least, most, ends } = evidence;
-        Evidence { time, least: plus(least), most: plus(most), ends: plus(ends) }
-    };
-    let mut evidence: Vec<_> = points.map(corrected).collect();
-    evidence.sort_by_key(|point| point.time);
-    drift::fit(&evidence)
 }

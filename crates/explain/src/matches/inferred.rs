@@ -128,7 +128,9 @@ impl<'a> Streams<'a> {
         let partner = Partner { stream: b, shift: pairing.shift, scatter, evidence, is_ambiguous };
         // That a clock is off takes more to believe than that it is right.
         let is_close = match pairing.distance().abs() <= tolerance {
-            true => scatter <= tolerance / 2 || evidence >= 500,
+            true => {
+                evidence >= 500 || (scatter <= tolerance / 2 && (is_local || pairing.is_steady()))
+            }
             false => pairing.is_steady(),
         };
         (agrees && is_close).then_some(partner)

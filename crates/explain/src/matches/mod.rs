@@ -8,6 +8,7 @@
 //! 5. `waits` splits each operation into waiting and transfer.
 
 mod clocks;
+mod evidence;
 mod groups;
 mod inferred;
 mod leftovers;
