@@ -31,6 +31,8 @@ struct Clock {
     /// The clock that it was fitted to in the end, and that stays as it is.
     root: usize,
     fit: Fit,
+    /// The time of the last evidence for it. Beyond that, it may drift unseen.
+    until: i64,
 }
 
 pub struct Clocks {
@@ -50,7 +52,7 @@ impl Clocks {
                 || {
                     let (correction, method) = (Correction::default(), Method::Kept);
                     let fit = Fit { correction, method, error_ns: Some(0), bound_ns: Some(0) };
-                    all.push(Clock { rank, root: all.len(), fit });
+                    all.push(Clock { rank, root: all.len(), fit, until: i64::MAX });
                     all.len() - 1
                 },
             )
@@ -63,8 +65,10 @@ impl Clocks {
     pub fn fit(capture: &Capture, matches: &Matches) -> Self {
         let sure = Self::fit_by(capture, matches, |_| false);
         let is_open = |ranks @ [a, b]: [usize; 2]| {
-            let is_known =
-                ranks.iter().all(|&rank| sure.all[sure.of_rank[rank]].fit.error_ns.is_some());
+            let is_known = ranks.iter().map(|&rank| &sure.all[sure.of_rank[rank]]).all(|clock| {
+                clock.fit.error_ns.is_some()
+                    && clock.until >= capture.extent.end - capture.extent.ns() / 5
+            });
             !is_known
                 || sure.tied_to(a) != sure.tied_to(b)
                 || sure.error_between(ranks) > 2 * tolerance(0)
@@ -99,6 +103,8 @@ impl Clocks {
                     let points = edges[&(own.min(parent), own.max(parent))].iter();
                     let points =
                         points.map(|&point| if parent < own { point } else { point.reversed() });
+                    let last = points.clone().map(|point| point.evidence.time).max();
+                    clocks.all[own].until = clocks.all[parent].until.min(last.unwrap_or(i64::MIN));
                     let known = &clocks.all[parent].fit;
                     let mut fit = fit_to(&known.correction, points);
                     fit.error_ns = fit.error_ns.zip(known.error_ns).map(|(a, b)| a + b);
@@ -159,7 +165,7 @@ impl Clocks {
             job.clocks[source].offset_ns.checked_sub(job.sources[source].start_utc_ns?)
         };
         let earlier = |rank| moved(rank)?.checked_sub(moved(0)?);
-        let describe = |(index, Clock { rank, root, fit }): (usize, &Clock)| {
+        let describe = |(index, Clock { rank, root, fit, .. }): (usize, &Clock)| {
             let known = (*root == 0).then_some(fit);
             HostClock {
                 host: capture.run.job.host_label(capture.host(*rank)),

@@ -13,7 +13,7 @@ use crate::skeleton::{OpId, Role, Seat};
 /// Evidence about the second of two clocks, with the time that the first one showed.
 #[derive(Clone, Copy)]
 pub struct Point {
-    evidence: Evidence,
+    pub evidence: Evidence,
     other_time: i64,
     /// How far its ends may lie from its neighbours', if it may be a wrong match.
     tolerance: Option<i64>,
