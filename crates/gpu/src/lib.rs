@@ -1,0 +1,17 @@
+//! Live readings of GPUs and of the processes that use them.
+//!
+//! A [`Monitor`] finds the devices and gives [`Sample`]s. All text in a sample is as the system
+//! gave it, control characters included: whoever shows it must escape it.
+
+mod demo;
+mod monitor;
+mod sample;
+mod signal;
+
+pub use demo::Demo;
+pub use monitor::{Monitor, Options};
+pub use sample::{
+    Device, Instance, InstanceKind, Process, ProcessKind, Sample, Status, Vendor, Virtualization,
+    Xid,
+};
+pub use signal::{Identity, Signal, SignalError, signal};
