@@ -90,7 +90,7 @@ fn numbers(sources: &[Description], ranks: &[Rank]) -> (Vec<u32>, RankOrder) {
         }
     };
     if let Some(numbers) = distinct(ranks.iter().map(by_mpi)) {
-        let are_tasks = sources.iter().any(|about| about.placement.is_some());
+        let are_tasks = sources.iter().any(Description::is_paraver);
         return (numbers, if are_tasks { RankOrder::Tasks } else { RankOrder::Mpi });
     }
     // A variable describes the launched command, so it cannot number that command's children.

@@ -42,6 +42,10 @@ pub struct Description {
 /// Where the processes and GPUs of a merged trace are.
 #[derive(Clone, Debug, Default)]
 pub struct Placement {
+    /// Its ranks are the tasks of a Paraver trace.
+    pub is_paraver: bool,
+    /// It has its messages as [`crate::Kind::Link`]s, so its MPI calls need no pairing.
+    pub has_lines: bool,
     /// Their names.
     pub hosts: Vec<Option<String>>,
     /// By a rank's pid: an index into `hosts`.
@@ -63,6 +67,15 @@ impl Description {
     /// Whether it is a trace of several ranks, which could have come from a report each.
     pub fn is_merged(&self) -> bool {
         self.placement.is_some() && self.mpi_ranks.len() > 1
+    }
+
+    pub fn is_paraver(&self) -> bool {
+        self.placement.as_ref().is_some_and(|placement| placement.is_paraver)
+    }
+
+    /// Whether its messages are paired already.
+    pub fn has_lines(&self) -> bool {
+        self.placement.as_ref().is_some_and(|placement| placement.has_lines)
     }
 
     /// The [`Gpu::id`] behind a process's CUDA ordinal.

@@ -227,7 +227,8 @@ pub struct Mpi {
     /// Negative for a wildcard.
     pub tag: Maybe,
     pub bytes: Maybe,
-    /// Of a collective.
+    /// Of a collective. A start or a wait that has a `peer` holds a message itself, and has this
+    /// too if that is a receive.
     pub received_bytes: Maybe,
 }
 

@@ -9,6 +9,7 @@ mod error;
 mod event;
 mod job;
 mod kind;
+pub mod mpi;
 mod name_cache;
 mod names;
 mod source;

@@ -59,6 +59,13 @@ losses! {
     EmptyStates "empty_states" "states of length 0 were left out, as Paraver would show them wrong",
     NoBegin "no_begin" "ends of spans have no beginning in the trace, and were left out",
     OtherLines "other_lines" "lines are neither states, events nor messages, and were left out",
+    TimeBackwards "time_backwards" "times lie before the one that precedes them, and were moved up to it",
+    MeasurementOff "measurement_off" "times, a thread's measurement was switched off; what it did then is missing",
+    BareMessages "messages_outside_calls" "MPI records lie outside any MPI call, and were given one of length 0",
+    StrayMessages "stray_messages" "MPI messages lie in a call that is not known to move any, and were left out",
+    UnwrittenMessages "unwritten_messages" "MPI sends and receives got no OTF2 message record: \
+        the peer is unknown or not selected, or the completion was not recorded",
+    ChangedNames "changed_names" "names were cut at 64 KiB, or had a NUL replaced",
     EndsEarly "ends_early_ns" "ns lie between the last record and the end that the header states; \
         the trace may be cut short",
     NoEnvelope "no_envelope" "MPI sends and receives have no recorded peer, so no line",

@@ -82,7 +82,7 @@ pub fn notes(run: &Run) -> String {
 }
 
 pub fn is_paraver(job: &Job) -> bool {
-    job.sources.iter().any(|about| about.placement.is_some())
+    job.sources.iter().any(|about| about.is_paraver())
 }
 
 pub fn unread(run: &Run) -> impl Iterator<Item = String> {

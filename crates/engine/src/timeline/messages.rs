@@ -26,8 +26,7 @@ pub fn sweep<C: Census>(sweep: Sweep, placer: &mut Placer<C>) -> Result<Streams>
     let (plan, process, axis) = (placer.plan, placer.plan.run.process(sweep.process), sweep.axis);
     let job = &plan.run.job;
     let rank = plan.rank_of.get(&process.id).and_then(|&index| world_rank(job, &job.ranks[index]));
-    // A Paraver trace has its lines already.
-    let draws_lines = job.sources[process.source()].placement.is_none();
+    let draws_lines = !job.sources[process.source()].has_lines();
 
     let mut poster = Poster::new(&plan.communicators, rank.unwrap_or(0), axis.offset);
     let mut calls = MpiCalls::new(&plan.run.catalog.names);

@@ -12,7 +12,8 @@ use wakeline_model::TrackId;
 
 pub use communicators::Communicators;
 pub use mailbox::Mailbox;
-pub use poster::{Call, Operation, Poster};
+pub use poster::{Call, Poster};
+pub use wakeline_model::mpi::Operation;
 
 /// A source or a tag that fits any.
 pub const ANY: i64 = -1;

@@ -2,46 +2,11 @@
 
 use rustc_hash::FxHashMap;
 use wakeline_model::detail::Mpi;
+use wakeline_model::mpi::Operation;
 use wakeline_model::{Loss, Tally, TrackId};
 
 use super::communicators::WORLD;
 use super::{ANY, Communicators, Half};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Operation {
-    Send,
-    Receive,
-    StartReceive,
-    SendReceive,
-    PrepareSend,
-    PrepareReceive,
-    Start,
-    /// Completes each of its requests.
-    Wait,
-    /// May complete a request, so the last one to name it is taken to have done so.
-    Test,
-    Other,
-}
-
-impl Operation {
-    pub fn of_call(name: &str) -> Self {
-        let name = name.to_ascii_lowercase();
-        let name = name.trim_start_matches("mpi_").trim_end_matches('_').trim_end_matches("_c");
-        match name {
-            "send" | "bsend" | "ssend" | "rsend" => Self::Send,
-            "isend" | "ibsend" | "issend" | "irsend" => Self::Send,
-            "recv" | "mrecv" => Self::Receive,
-            "irecv" | "imrecv" => Self::StartReceive,
-            "sendrecv" | "sendrecv_replace" => Self::SendReceive,
-            "send_init" | "bsend_init" | "ssend_init" | "rsend_init" => Self::PrepareSend,
-            "recv_init" => Self::PrepareReceive,
-            "start" | "startall" => Self::Start,
-            "wait" | "waitall" => Self::Wait,
-            "waitany" | "waitsome" | "test" | "testall" | "testany" | "testsome" => Self::Test,
-            _ => Self::Other,
-        }
-    }
-}
 
 /// One row of an MPI call, with times on the run's axis.
 #[derive(Clone, Copy, Debug)]
@@ -106,7 +71,14 @@ impl<'a> Poster<'a> {
                 self.retire(request);
             }
         }
+        let Mpi { peer, received_bytes, .. } = call.arguments;
+        let (has_envelope, is_send) = (peer.get().is_some(), received_bytes.get().is_none());
         match (call.operation, request) {
+            (Operation::Start, _) if has_envelope => {
+                let half = self.half(call, is_send);
+                self.start(half, request);
+            }
+            (Operation::Wait | Operation::Test, _) if has_envelope => self.post(call, is_send),
             (Operation::Send, _) => self.post(call, true),
             (Operation::Receive, _) => self.post(call, false),
             (Operation::SendReceive, _) => {

@@ -85,7 +85,7 @@ impl Layout {
             header,
             names,
             about,
-            placement: Placement::default(),
+            placement: Placement { is_paraver: true, has_lines: true, ..Placement::default() },
             gpus: BTreeMap::new(),
             keeps_ids: has_distinct_pids(header, names, &noted),
             last_id: header.tasks.len() as u32,
