@@ -27,11 +27,7 @@ export function launch(): Promise<Browser> {
   return chromium.launch({ executablePath, args });
 }
 
-export async function open(
-  browser: Browser,
-  file: string,
-  options: BrowserContextOptions = {},
-): Promise<Opened> {
+export async function open(browser: Browser, file: string, options: BrowserContextOptions = {}): Promise<Opened> {
   const page = await browser.newPage({ viewport: { width: 1200, height: 900 }, ...options });
   const url = pathToFileURL(file).href;
   const problems: string[] = [];

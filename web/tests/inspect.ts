@@ -58,8 +58,7 @@ export function collidingLabels(): string[] {
 export function breakable(pageHeight: number): string[] {
   const staysWhole = (element: Element | null): boolean =>
     element !== null &&
-    ((getComputedStyle(element).breakInside === "avoid" &&
-      element.getBoundingClientRect().height <= pageHeight) ||
+    ((getComputedStyle(element).breakInside === "avoid" && element.getBoundingClientRect().height <= pageHeight) ||
       staysWhole(element.parentElement));
   const plots = [...document.querySelectorAll("svg[role=img]")];
   return plots.filter((plot) => !staysWhole(plot)).map((plot) => plot.ariaLabel ?? "");
@@ -73,8 +72,6 @@ export function rampDistances(): number[][] {
   };
   const ground = lightness(getComputedStyle(document.body).backgroundColor);
   return [...document.querySelectorAll(".ramp")].map((ramp) =>
-    [...ramp.querySelectorAll("path")].map((level) =>
-      Math.abs(lightness(getComputedStyle(level).fill) - ground),
-    ),
+    [...ramp.querySelectorAll("path")].map((level) => Math.abs(lightness(getComputedStyle(level).fill) - ground)),
   );
 }

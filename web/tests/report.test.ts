@@ -38,11 +38,7 @@ function report(name: Name): string {
 }
 
 /** Whatever else is checked, a page may never complain or ask for anything. */
-async function visit(
-  name: Name,
-  options: BrowserContextOptions,
-  check: (page: Page) => Promise<void>,
-): Promise<void> {
+async function visit(name: Name, options: BrowserContextOptions, check: (page: Page) => Promise<void>): Promise<void> {
   const { page, problems } = await open(browser, report(name), options);
   await check(page);
   assert.deepEqual(problems, []);

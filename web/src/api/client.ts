@@ -34,21 +34,34 @@ export class Client {
     this.token = address.searchParams.get("wakeline-token") ?? address.searchParams.get("token") ?? "";
   }
 
-  async call<R extends keyof Routes>(route: R, request: Routes[R][0], options: CallOptions = {}): Promise<Routes[R][1]> {
+  async call<R extends keyof Routes>(
+    route: R,
+    request: Routes[R][0],
+    options: CallOptions = {},
+  ): Promise<Routes[R][1]> {
     for (;;) {
       const { status, body } = await this.post(route, request, options.signal);
       const answer: unknown = JSON.parse(new TextDecoder().decode(body));
-      if (status !== 202) return answer as Routes[R][1];
+      if (status !== 202) return answer;
       options.onProgress?.(answer as Progress);
     }
   }
 
   /** Tile `n` of a lane begins with column `n * TILE_COLUMNS`. The answers are in the order asked. */
-  async tiles(run: number, level: number, tiles: [lane: number, tile: number][], signal?: AbortSignal): Promise<Tile[]> {
+  async tiles(
+    run: number,
+    level: number,
+    tiles: [lane: number, tile: number][],
+    signal?: AbortSignal,
+  ): Promise<Tile[]> {
     return decodeTiles((await this.post("tiles", { run, level, tiles }, signal)).body);
   }
 
-  private async post(route: string, request: object, signal?: AbortSignal): Promise<{ status: number; body: ArrayBuffer }> {
+  private async post(
+    route: string,
+    request: object,
+    signal?: AbortSignal,
+  ): Promise<{ status: number; body: ArrayBuffer }> {
     const silence = new AbortController();
     const timer = setTimeout(() => silence.abort(), PATIENCE_MS);
     let response: Response, body: ArrayBuffer;

@@ -8,7 +8,10 @@ class Reader {
 
   constructor(private readonly buffer: ArrayBuffer) {}
 
-  take<T>(type: { new (buffer: ArrayBuffer, at: number, length: number): T; BYTES_PER_ELEMENT: number }, length: number): T {
+  take<T>(
+    type: { new (buffer: ArrayBuffer, at: number, length: number): T; BYTES_PER_ELEMENT: number },
+    length: number,
+  ): T {
     const array = new type(this.buffer, this.at, length);
     this.at += Math.ceil((length * type.BYTES_PER_ELEMENT) / 8) * 8;
     return array;

@@ -66,8 +66,19 @@ export interface TreeNode {
 }
 
 export type RowKind =
-  | "stream" | "projected" | "nvtx" | "mpi" | "cuda_api" | "sync" | "library" | "osrt"
-  | "sched" | "samples" | "state" | "counter" | "other";
+  | "stream"
+  | "projected"
+  | "nvtx"
+  | "mpi"
+  | "cuda_api"
+  | "sync"
+  | "library"
+  | "osrt"
+  | "sched"
+  | "samples"
+  | "state"
+  | "counter"
+  | "other";
 
 export interface Lane {
   id: number;
@@ -252,25 +263,36 @@ export interface Routes {
   clocks: [{ run: number }, { ranks: { node: number; points: [number, number][] }[] }];
   /** Up to `before` rows ahead of the anchor and `after` rows from it on, 500 in all. Without an anchor, from the top. */
   events: [
-    Scope & EventFilter & {
-      sort: "start" | "duration" | "name" | "row";
-      descending: boolean;
-      anchor: EventRef | null;
-      before: number;
-      after: number;
-    },
+    Scope &
+      EventFilter & {
+        sort: "start" | "duration" | "name" | "row";
+        descending: boolean;
+        anchor: EventRef | null;
+        before: number;
+        after: number;
+      },
     { total: number; /** Of the first row, from 0. */ position: number; events: TraceEvent[] },
   ];
   /** Of `stats` or `analyze`. Cells are as in its CSV; `null` is unknown. At most 1,000 rows. */
   table: [
     Interval & { report: string; by: "rank" | "device" | "host" | null },
-    { columns: string[]; numeric: boolean[]; rows: (string | null)[][]; total: number; notes: string[]; command: string },
+    {
+      columns: string[];
+      numeric: boolean[];
+      rows: (string | null)[][];
+      total: number;
+      notes: string[];
+      command: string;
+    },
   ];
   efficiency: [
     Interval,
     {
       runtime_ns: number;
-      trees: { title: string; lines: { key: string; label: string; depth: number; value: number | null; why_unknown: string | null }[] }[];
+      trees: {
+        title: string;
+        lines: { key: string; label: string; depth: number; value: number | null; why_unknown: string | null }[];
+      }[];
       notes: string[];
       command: string;
     },
@@ -283,7 +305,14 @@ export interface Routes {
   calls: [
     Scope & { source: "spans" | "samples" },
     {
-      paths: { parent: number | null; name: string; count: number; inclusive: number; exclusive: number; longest: EventRef }[];
+      paths: {
+        parent: number | null;
+        name: string;
+        count: number;
+        inclusive: number;
+        exclusive: number;
+        longest: EventRef;
+      }[];
       /** Small paths beyond the first 5,000. Their time is still in their parents' inclusive time. */
       left_out: number;
     },
@@ -293,7 +322,15 @@ export interface Routes {
     Scope & EventFilter,
     {
       edges: number[];
-      names: { name: string; kind: string; count: number; total_ns: number; min_ns: number; max_ns: number; bins: number[] }[];
+      names: {
+        name: string;
+        kind: string;
+        count: number;
+        total_ns: number;
+        min_ns: number;
+        max_ns: number;
+        bins: number[];
+      }[];
       left_out: number;
     },
   ];

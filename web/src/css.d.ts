@@ -1,0 +1,2 @@
+// The bundler gathers the imported style sheets into one.
+declare module "*.css";
