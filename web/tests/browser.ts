@@ -27,9 +27,8 @@ export function launch(): Promise<Browser> {
   return chromium.launch({ executablePath, args });
 }
 
-export async function open(browser: Browser, file: string, options: BrowserContextOptions = {}): Promise<Opened> {
-  const page = await browser.newPage({ viewport: { width: 1200, height: 900 }, ...options });
-  const url = pathToFileURL(file).href;
+/** Collects a page's complaints, and the requests that it should not make. */
+export function watch(page: Page, mayFetch: (url: string) => boolean): string[] {
   const problems: string[] = [];
   page.on("console", (message) => problems.push(`console: ${message.text()}`));
   page.on("pageerror", (error) => problems.push(`error: ${error.message}`));
@@ -38,8 +37,15 @@ export async function open(browser: Browser, file: string, options: BrowserConte
     void dialog.dismiss();
   });
   page.on("request", (request) => {
-    if (request.url() !== url) problems.push(`request: ${request.url()}`);
+    if (!mayFetch(request.url())) problems.push(`request: ${request.url()}`);
   });
+  return problems;
+}
+
+export async function open(browser: Browser, file: string, options: BrowserContextOptions = {}): Promise<Opened> {
+  const page = await browser.newPage({ viewport: { width: 1200, height: 900 }, ...options });
+  const url = pathToFileURL(file).href;
+  const problems = watch(page, (asked) => asked === url);
   await page.goto(url);
   return { page, problems };
 }

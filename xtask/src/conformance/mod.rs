@@ -64,7 +64,7 @@ enum Part {
     Faults,
     /// diff, on real pairs and on repeated simulated jobs
     Diff,
-    /// report, in Chromium
+    /// report and view, in Chromium
     Browser,
 }
 
@@ -93,7 +93,8 @@ pub fn run(options: &Options) -> Result<bool> {
         passed &= faults::run(&options.faults, options.full, &wakeline)?;
     }
     if options.part.map_or(options.only.is_empty(), |part| part == Part::Browser) {
-        passed &= browser::run(&workspace::wakeline(options.wakeline.as_deref())?)?;
+        let corpus = Corpus::open(&options.corpus.clone().unwrap_or_else(Corpus::default_folder))?;
+        passed &= browser::run(&corpus, &workspace::wakeline(options.wakeline.as_deref())?)?;
     }
     Ok(passed)
 }
