@@ -3,10 +3,16 @@
 //! A [`Monitor`] finds the devices and gives [`Sample`]s. All text in a sample is as the system
 //! gave it, control characters included: whoever shows it must escape it.
 
+mod counter;
 mod demo;
+mod drm;
+mod job;
 mod monitor;
+mod nvidia;
+mod processes;
 mod sample;
 mod signal;
+mod worker;
 
 pub use demo::Demo;
 pub use monitor::{Monitor, Options};

@@ -7,6 +7,7 @@ use rustix::io::Errno;
 pub use rustix::process::Signal;
 
 use crate::Process;
+use crate::processes::Stat;
 
 /// Proof that a pid meant one process of this machine and this pid namespace.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -54,9 +55,7 @@ fn send(identity: Identity, signal: Signal) -> Result<(), Errno> {
     let mut stat = [0; 1024];
     let len =
         rustix::io::read(rustix::fs::openat(&folder, "stat", flags, Mode::empty())?, &mut stat)?;
-    let after_name = stat[..len].rsplit(|&byte| byte == b')').next().unwrap_or_default();
-    let start_ticks = after_name.split(|&byte| byte == b' ').nth(20);
-    if start_ticks != Some(identity.start_ticks.to_string().as_bytes()) {
+    if Stat::parse(&stat[..len]).is_none_or(|stat| stat.start_ticks != identity.start_ticks) {
         return Err(Errno::SRCH);
     }
     rustix::process::pidfd_send_signal(&folder, signal)
