@@ -61,22 +61,28 @@ mod tests {
     /// The rate and the total after each value, taken every two seconds.
     fn follow(values: &[Option<u64>]) -> Vec<(Option<f64>, Option<u64>)> {
         let (start, mut counter) = (Instant::now(), Counter::default());
-        let step = |(index, &value)| {
+        let step = |(index, &value): (u64, _)| {
             let counter = counter.update(start + Duration::from_secs(2 * index), value);
             (counter.per_second(), counter.total())
         };
-        (0..).zip(values).map(step).collect()
+        (0u64..).zip(values).map(step).collect()
     }
 
     #[test]
     fn a_wrap_at_64_bits_is_a_step() {
-        assert_eq!(follow(&[Some(u64::MAX - 3), Some(6)]), [(None, Some(0)), (Some(5.0), Some(10))]);
+        assert_eq!(
+            follow(&[Some(u64::MAX - 3), Some(6)]),
+            [(None, Some(0)), (Some(5.0), Some(10))]
+        );
     }
 
     #[test]
     fn a_step_back_costs_one_rate_and_adds_nothing() {
         let seen = follow(&[Some(4_294_967_000), Some(4_294_967_200), Some(50), Some(70)]);
-        assert_eq!(seen[1..], [(Some(100.0), Some(200)), (None, Some(200)), (Some(10.0), Some(220))]);
+        assert_eq!(
+            seen[1..],
+            [(Some(100.0), Some(200)), (None, Some(200)), (Some(10.0), Some(220))]
+        );
     }
 
     #[test]
@@ -88,7 +94,8 @@ mod tests {
     #[test]
     fn a_kept_value_is_read_again_when_it_is_old() {
         let (start, mut kept) = (Instant::now(), Kept::default());
-        let seen = [0, 4, 5, 9].map(|s| kept.get(start + Duration::from_secs(s), Duration::from_secs(5), || s));
+        let seen = [0, 4, 5, 9]
+            .map(|s| kept.get(start + Duration::from_secs(s), Duration::from_secs(5), || s));
         assert_eq!(seen, [0, 0, 5, 5]);
     }
 }

@@ -99,7 +99,9 @@ impl Monitor {
         let time_unix_ns = now_unix_ns();
         let (now, shown) = (Instant::now(), &self.shown);
         let is_shown = |index: usize| shown.get(index).copied().unwrap_or(true);
-        let asked: Vec<_> = (0..self.workers.len()).filter(|&index| is_shown(index) && self.workers[index].ask(now)).collect();
+        let asked: Vec<_> = (0..self.workers.len())
+            .filter(|&index| is_shown(index) && self.workers[index].ask(now))
+            .collect();
         // The last to be asked is likely the last to answer, which saves being woken for each.
         asked.iter().rev().for_each(|&index| self.workers[index].wait(began + patience));
 
@@ -111,7 +113,9 @@ impl Monitor {
             }
         }
         sample.notes.extend(self.problems.iter().cloned());
-        sample.notes.extend(self.searches.iter().map(|(what, _)| format!("{what} has not answered yet")));
+        sample
+            .notes
+            .extend(self.searches.iter().map(|(what, _)| format!("{what} has not answered yet")));
         if sample.devices.is_empty() {
             sample.notes.extend(self.looked_for.iter().cloned());
         }
@@ -120,7 +124,9 @@ impl Monitor {
 
     /// Starts a worker for each device of the searches that end by their deadlines.
     fn adopt(&mut self, deadlines: [Instant; 2]) {
-        for ((what, search), deadline) in std::mem::take(&mut self.searches).into_iter().zip(deadlines) {
+        for ((what, search), deadline) in
+            std::mem::take(&mut self.searches).into_iter().zip(deadlines)
+        {
             match search.recv_timeout(deadline.saturating_duration_since(Instant::now())) {
                 Ok(found) => {
                     self.looked_for.extend(found.looked_for);
@@ -128,12 +134,16 @@ impl Monitor {
                     for sensor in found.sensors {
                         match Worker::start(sensor) {
                             Ok(worker) => self.workers.push(worker),
-                            Err(error) => self.problems.push(format!("a GPU is left out, as it got no thread: {error}")),
+                            Err(error) => self
+                                .problems
+                                .push(format!("a GPU is left out, as it got no thread: {error}")),
                         }
                     }
                 }
                 Err(RecvTimeoutError::Timeout) => self.searches.push((what, search)),
-                Err(RecvTimeoutError::Disconnected) => self.problems.push(format!("{what} could not be asked")),
+                Err(RecvTimeoutError::Disconnected) => {
+                    self.problems.push(format!("{what} could not be asked"))
+                }
             }
         }
     }
@@ -145,7 +155,10 @@ impl Monitor {
         if self.shown.contains(&true) {
             sample.job = Some(job.id.clone());
         } else if !std::mem::take(&mut self.shown).is_empty() {
-            sample.notes.push(format!("none of these GPUs is known to be job {}'s, so all are shown", job.id));
+            sample.notes.push(format!(
+                "none of these GPUs is known to be job {}'s, so all are shown",
+                job.id
+            ));
         }
     }
 }

@@ -31,7 +31,8 @@ pub struct Worker {
 
 impl Worker {
     pub fn start(mut sensor: Box<dyn Sensor>) -> io::Result<Self> {
-        let ((requests, requested), (answer, answers)) = (mpsc::sync_channel(1), mpsc::sync_channel(1));
+        let ((requests, requested), (answer, answers)) =
+            (mpsc::sync_channel(1), mpsc::sync_channel(1));
         let last = sensor.known();
         thread::Builder::new().name("gpu".into()).spawn(move || {
             for () in requested {
@@ -56,7 +57,8 @@ impl Worker {
         }
         match self.answers.recv_timeout(deadline.saturating_duration_since(Instant::now())) {
             Ok((time, device)) => {
-                (self.last, self.answered, self.asked, self.is_new) = (device, Some(time), None, true);
+                (self.last, self.answered, self.asked, self.is_new) =
+                    (device, Some(time), None, true);
             }
             Err(RecvTimeoutError::Timeout) => {}
             Err(RecvTimeoutError::Disconnected) => {

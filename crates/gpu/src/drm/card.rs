@@ -40,7 +40,9 @@ impl Sensor for Card {
             self.identify(&pci);
         }
         let unread = match pci.text("power/runtime_status").as_deref() {
-            _ if pci.link_name("driver").is_none() => Some((Status::Failed, "the GPU or its driver is gone")),
+            _ if pci.link_name("driver").is_none() => {
+                Some((Status::Failed, "the GPU or its driver is gone"))
+            }
             Some("suspended" | "suspending") => Some((Status::Asleep, "powered down")),
             _ => None,
         };
@@ -56,17 +58,29 @@ impl Sensor for Card {
         self.add_processes(&mut device, now);
         if device.vendor == Vendor::Amd {
             amd::add(&pci, &sensors, &mut device);
-            [device.ecc_corrected_errors, device.ecc_uncorrected_errors] = self.ecc.get(now, ECC_PERIOD, || amd::ecc(&pci));
+            [device.ecc_corrected_errors, device.ecc_uncorrected_errors] =
+                self.ecc.get(now, ECC_PERIOD, || amd::ecc(&pci));
         } else {
             intel::add(&self.card, &mut device);
         }
-        self.known = Device { status: Status::Ok, problem: None, processes_unknown: false, ..device.without_readings(Status::Ok, "") };
+        self.known = Device {
+            status: Status::Ok,
+            problem: None,
+            processes_unknown: false,
+            ..device.without_readings(Status::Ok, "")
+        };
         device
     }
 }
 
 impl Card {
-    pub fn new(host: &Arc<Host>, scanner: Arc<Scanner>, card: Folder, vendor: Vendor, bus: String) -> Self {
+    pub fn new(
+        host: &Arc<Host>,
+        scanner: Arc<Scanner>,
+        card: Folder,
+        vendor: Vendor,
+        bus: String,
+    ) -> Self {
         Self {
             host: host.clone(),
             clients: Clients::new(scanner, card.below("device/drm").names()),
@@ -82,7 +96,8 @@ impl Card {
     }
 
     fn identify(&mut self, pci: &Folder) {
-        let [vendor, model] = ["vendor", "device"].map(|name| pci.text(name).unwrap_or_default().replace("0x", ""));
+        let [vendor, model] =
+            ["vendor", "device"].map(|name| pci.text(name).unwrap_or_default().replace("0x", ""));
         let maker = if self.known.vendor == Vendor::Amd { "AMD" } else { "Intel" };
         let listed = || {
             let root = Folder(self.host.path("usr/share"));
@@ -90,26 +105,36 @@ impl Card {
             Some(format!("{maker} {}", listed_name(&list, &vendor, &model)?))
         };
         let known = &mut self.known;
-        known.name = pci.text("product_name").or_else(listed).or_else(|| Some(format!("{maker} GPU {vendor}:{model}")));
+        known.name = pci
+            .text("product_name")
+            .or_else(listed)
+            .or_else(|| Some(format!("{maker} GPU {vendor}:{model}")));
         // As ROCm writes it.
         known.uuid = pci.text("unique_id").map(|id| format!("GPU-{id}"));
         known.driver_version = pci.text("driver/module/version");
-        known.virtualization = pci.number::<u32>("sriov_numvfs").filter(|&count| count > 0).map(|_| Virtualization::VgpuHost);
+        known.virtualization = pci
+            .number::<u32>("sriov_numvfs")
+            .filter(|&count| count > 0)
+            .map(|_| Virtualization::VgpuHost);
     }
 
     /// Some cards number their sensors from 2.
     fn add_sensors(&mut self, sensors: &Folder, device: &mut Device, now: Instant) {
         device.temperature_celsius = sensors.scaled(&["temp1_input", "temp2_input"], 1e3);
-        let limit = if sensors.0.join("temp1_input").exists() { "temp1_crit" } else { "temp2_crit" };
+        let limit =
+            if sensors.0.join("temp1_input").exists() { "temp1_crit" } else { "temp2_crit" };
         device.temperature_limit_celsius = sensors.scaled(&[limit], 1e3);
-        device.power_limit_watts = sensors.scaled(&["power1_cap", "power1_max", "power2_max"], 1e6).filter(|&watts| watts > 0.0);
+        device.power_limit_watts = sensors
+            .scaled(&["power1_cap", "power1_max", "power2_max"], 1e6)
+            .filter(|&watts| watts > 0.0);
         device.fan_rpm = sensors.number("fan1_input");
         device.fan_percent = sensors.scaled(&["pwm1"], 2.55).map(|percent| percent.round() as u32);
 
         let counted = sensors.number("energy1_input").or_else(|| sensors.number("energy2_input"));
         let energy_uj = self.energy_uj.update(now, counted);
         let from_energy = energy_uj.per_second().map(|microwatts| (microwatts / 1e3).round() / 1e3);
-        device.power_watts = sensors.scaled(&["power1_average", "power1_input"], 1e6).or(from_energy);
+        device.power_watts =
+            sensors.scaled(&["power1_average", "power1_input"], 1e6).or(from_energy);
         let (joules, last) = &mut self.integrated;
         if let (Some((then, earlier)), Some(watts)) = (*last, device.power_watts) {
             *joules += (earlier + watts) / 2.0 * (now - then).as_secs_f64();
@@ -125,18 +150,24 @@ impl Card {
         if let Some(kfd) = &self.kfd {
             kfd.add(&mut device.processes);
         } else {
-            device.memory_used_bytes = memory_sum(&device.processes);
+            device.memory_used_bytes =
+                memory_sum(&device.processes).filter(|_| !device.processes_unknown);
             device.memory_is_process_sum = device.memory_used_bytes.is_some();
         }
-        let origin = |pid| if local.contains(&pid) { Origin::Proc } else { Origin::Driver("/dev/kfd") };
+        let origin =
+            |pid| if local.contains(&pid) { Origin::Proc } else { Origin::Driver("/dev/kfd") };
         self.table.describe(&mut device.processes, origin);
     }
 }
 
 fn add_link(pci: &Folder, device: &mut Device) {
     const GIGATRANSFERS: [f64; 6] = [2.5, 5.0, 8.0, 16.0, 32.0, 64.0];
-    let speed = pci.text("current_link_speed").and_then(|text| text.split(' ').next()?.parse::<f64>().ok());
-    device.pcie_generation = (1..).zip(GIGATRANSFERS).find(|&(_, known)| Some(known) == speed).map(|(generation, _)| generation);
+    let speed =
+        pci.text("current_link_speed").and_then(|text| text.split(' ').next()?.parse::<f64>().ok());
+    device.pcie_generation = (1..)
+        .zip(GIGATRANSFERS)
+        .find(|&(_, known)| Some(known) == speed)
+        .map(|(generation, _)| generation);
     device.pcie_width = pci.number("current_link_width").filter(|lanes| (1..=32).contains(lanes));
 }
 
@@ -144,5 +175,7 @@ fn add_link(pci: &Folder, device: &mut Device) {
 fn listed_name<'a>(list: &'a str, vendor: &str, model: &str) -> Option<&'a str> {
     let (vendor, model) = (format!("{vendor}  "), format!("\t{model}  "));
     let below = list.lines().skip_while(|line| !line.starts_with(&vendor)).skip(1);
-    below.take_while(|line| line.starts_with(['\t', '#'])).find_map(|line| line.strip_prefix(&model))
+    below
+        .take_while(|line| line.starts_with(['\t', '#']))
+        .find_map(|line| line.strip_prefix(&model))
 }

@@ -19,13 +19,14 @@ const DECODERS: &[&str] = &["dec", "jpeg", "video", "vcs"];
 
 /// By engine: the share of the time, from 0 to 1.
 type Shares = BTreeMap<String, f64>;
+type Engines = BTreeMap<String, Engine>;
 
 pub struct Clients {
     scanner: Arc<Scanner>,
     /// The card's files in `/dev/dri`.
     nodes: Vec<String>,
     /// When the engines were last noted, and their counters by client.
-    earlier: Option<(Instant, BTreeMap<u64, BTreeMap<String, Engine>>)>,
+    earlier: Option<(Instant, BTreeMap<u64, Engines>)>,
     /// By client, over the last window. `None` until there has been one.
     shares: Option<BTreeMap<u64, Shares>>,
 }
@@ -40,7 +41,11 @@ impl Clients {
         // Several descriptors, also of several processes, can be one client.
         let (mut clients, mut has_silent) = (BTreeMap::new(), false);
         for descriptor in scan.descriptors.iter().filter(|found| self.nodes.contains(&found.node)) {
-            let Some(text) = Folder(host.process(descriptor.pid)).text(&format!("fdinfo/{}", descriptor.number)) else { continue };
+            let Some(text) =
+                Folder(host.process(descriptor.pid)).text(&format!("fdinfo/{}", descriptor.number))
+            else {
+                continue;
+            };
             match fdinfo::parse(&text) {
                 // Since the search, the descriptor may have become another card's.
                 Some(client) if client.bus.is_some() && client.bus != device.pci_bus_id => {}
@@ -56,19 +61,23 @@ impl Clients {
         clients.values().for_each(|(pid, client)| by_pid.entry(*pid).or_default().push(client));
         device.processes = by_pid.into_iter().map(|(pid, own)| self.process(pid, &own)).collect();
         if let Some(shares) = self.shares.as_ref().filter(|_| !device.processes_unknown) {
-            [device.utilization_percent, device.encoder_percent, device.decoder_percent] = percents(&shares.values().collect::<Vec<_>>());
+            [device.utilization_percent, device.encoder_percent, device.decoder_percent] =
+                percents(&shares.values().collect::<Vec<_>>());
         }
         device.utilization_is_partial = scan.is_partial;
     }
 
     fn measure(&mut self, clients: &BTreeMap<u64, (u32, Client)>, now: Instant) {
-        let mut counters: BTreeMap<_, _> = clients.iter().map(|(&id, (_, client))| (id, client.engines.clone())).collect();
+        let mut counters: BTreeMap<_, _> =
+            clients.iter().map(|(&id, (_, client))| (id, client.engines.clone())).collect();
         if let Some((then, earlier)) = &self.earlier {
             if now - *then < SHORTEST_WINDOW {
                 return;
             }
             let elapsed_ns = (now - *then).as_nanos() as u64;
-            let known = counters.iter_mut().filter_map(|(id, engines)| Some((*id, shares(engines, earlier.get(id)?, elapsed_ns))));
+            let known = counters.iter_mut().filter_map(|(id, engines)| {
+                Some((*id, shares(engines, earlier.get(id)?, elapsed_ns)))
+            });
             self.shares = Some(known.collect());
         }
         self.earlier = Some((now, counters));
@@ -84,20 +93,33 @@ impl Clients {
             (true, false) => ProcessKind::Compute,
             (false, _) => ProcessKind::Graphics,
         };
-        let shares: Vec<_> = clients.iter().filter_map(|client| self.shares.as_ref()?.get(&client.id)).collect();
-        let [utilization_percent, encoder_percent, decoder_percent] = if shares.is_empty() { [None; 3] } else { percents(&shares) };
-        let memory_used_bytes = clients.iter().filter_map(|client| client.memory_bytes).reduce(u64::saturating_add);
-        Process { pid, kind, utilization_percent, encoder_percent, decoder_percent, memory_used_bytes, ..Process::default() }
+        let shares: Vec<_> =
+            clients.iter().filter_map(|client| self.shares.as_ref()?.get(&client.id)).collect();
+        let [utilization_percent, encoder_percent, decoder_percent] =
+            if shares.is_empty() { [None; 3] } else { percents(&shares) };
+        let memory_used_bytes =
+            clients.iter().filter_map(|client| client.memory_bytes).reduce(u64::saturating_add);
+        Process {
+            pid,
+            kind,
+            utilization_percent,
+            encoder_percent,
+            decoder_percent,
+            memory_used_bytes,
+            ..Process::default()
+        }
     }
 }
 
 /// The kernel lets a counter step back for a while, so `engines` keep the larger value.
-fn shares(engines: &mut BTreeMap<String, Engine>, earlier: &BTreeMap<String, Engine>, elapsed_ns: u64) -> Shares {
+fn shares(engines: &mut Engines, earlier: &Engines, elapsed_ns: u64) -> Shares {
     let share = |(name, engine): (&String, &mut Engine)| {
         // amdgpu names an engine only once it has been used.
         let old = earlier.get(name).copied().unwrap_or_default();
         engine.busy = engine.busy.max(old.busy);
-        let whole = engine.total.map_or(elapsed_ns, |total| total.saturating_sub(old.total.unwrap_or(total)));
+        let whole = engine
+            .total
+            .map_or(elapsed_ns, |total| total.saturating_sub(old.total.unwrap_or(total)));
         let whole = whole as f64 * engine.capacity.max(1) as f64;
         (whole > 0.0).then(|| (name.clone(), (engine.busy - old.busy) as f64 / whole))
     };

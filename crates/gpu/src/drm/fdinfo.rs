@@ -39,7 +39,10 @@ pub fn parse(text: &str) -> Option<Client> {
             client.engine(name).busy = number;
         } else if let Some(name) = key.strip_prefix("total-cycles-") {
             client.engine(name).total = Some(number);
-        } else if let Some((index, region)) = (0..).zip(MEMORY_KEYS).find_map(|(index, start)| Some((index, key.strip_prefix(start)?))) {
+        } else if let Some((index, region)) = (0..)
+            .zip(MEMORY_KEYS)
+            .find_map(|(index, start)| Some((index, key.strip_prefix(start)?)))
+        {
             let place = match region.trim_end_matches(|c: char| c.is_ascii_digit()) {
                 "vram" | "local" => 0,
                 "system" | "gtt" => 1,

@@ -43,7 +43,11 @@ impl Scanner {
 
     fn search(&self) -> Scan {
         let began = Instant::now();
-        let mut pids: Vec<u32> = Folder(self.host.path("proc")).names().iter().filter_map(|name| name.parse().ok()).collect();
+        let mut pids: Vec<u32> = Folder(self.host.path("proc"))
+            .names()
+            .iter()
+            .filter_map(|name| name.parse().ok())
+            .collect();
         pids.sort_unstable();
         // With `hidepid`, other users' processes are not even listed.
         let mut is_partial = !self.host.has_host_pids || pids.first() != Some(&1);

@@ -14,7 +14,8 @@ impl Folder {
 
     pub fn names(&self) -> Vec<String> {
         let entries = fs::read_dir(&self.0).into_iter().flatten().flatten();
-        let mut names: Vec<_> = entries.filter_map(|entry| entry.file_name().into_string().ok()).collect();
+        let mut names: Vec<_> =
+            entries.filter_map(|entry| entry.file_name().into_string().ok()).collect();
         names.sort();
         names
     }
@@ -28,7 +29,8 @@ impl Folder {
     }
 
     pub fn text(&self, name: &str) -> Option<String> {
-        Some(String::from_utf8_lossy(&self.bytes(name)?).trim().to_owned()).filter(|text| !text.is_empty())
+        Some(String::from_utf8_lossy(&self.bytes(name)?).trim().to_owned())
+            .filter(|text| !text.is_empty())
     }
 
     pub fn number<T: FromStr>(&self, name: &str) -> Option<T> {

@@ -38,7 +38,8 @@ impl Activity {
             return self;
         }
         let is_taken = take(self.snapshots[1]).is_ok();
-        self.means = if is_taken && self.taken.is_some() { self.compare() } else { Default::default() };
+        self.means =
+            if is_taken && self.taken.is_some() { self.compare() } else { Default::default() };
         self.taken = is_taken.then(Instant::now);
         self.snapshots.reverse();
         self
@@ -46,12 +47,14 @@ impl Activity {
 
     fn compare(&self) -> [Option<f64>; METRICS.len()] {
         let mut request = GpmRequest::zeroed();
-        (request.version, request.count, request.samples) = (1, METRICS.len() as u32, self.snapshots);
+        (request.version, request.count, request.samples) =
+            (1, METRICS.len() as u32, self.snapshots);
         request.metrics.iter_mut().zip(METRICS).for_each(|(metric, id)| metric.id = id);
         let is_read = self.nvml.gpm_metrics(&mut request).is_ok();
         std::array::from_fn(|index| {
             let metric = &request.metrics[index];
-            (is_read && metric.code == 0 && metric.value.is_finite() && metric.value >= 0.0).then_some(metric.value)
+            (is_read && metric.code == 0 && metric.value.is_finite() && metric.value >= 0.0)
+                .then_some(metric.value)
         })
     }
 
@@ -60,23 +63,32 @@ impl Activity {
     }
 
     pub fn fill(&self, device: &mut Device) {
-        [device.sm_active_percent, device.sm_occupancy_percent, device.tensor_active_percent, device.dram_active_percent] =
-            [0, 1, 2, 3].map(|index| self.percent(index));
+        [
+            device.sm_active_percent,
+            device.sm_occupancy_percent,
+            device.tensor_active_percent,
+            device.dram_active_percent,
+        ] = [0, 1, 2, 3].map(|index| self.percent(index));
         [
             device.pcie_rx_bytes_per_second,
             device.pcie_tx_bytes_per_second,
             device.nvlink_rx_bytes_per_second,
             device.nvlink_tx_bytes_per_second,
-        ] = [4, 5, 6, 7].map(|index| self.means[index].map(|mib| (mib * 1_048_576.0).round() as u64));
+        ] = [4, 5, 6, 7]
+            .map(|index| self.means[index].map(|mib| (mib * 1_048_576.0).round() as u64));
     }
 
     pub fn fill_instance(&self, instance: &mut Instance) {
-        (instance.sm_active_percent, instance.tensor_active_percent) = (self.percent(0), self.percent(2));
+        (instance.sm_active_percent, instance.tensor_active_percent) =
+            (self.percent(0), self.percent(2));
     }
 }
 
 impl Drop for Activity {
     fn drop(&mut self) {
-        self.snapshots.into_iter().filter(|&snapshot| snapshot != 0).for_each(|snapshot| _ = self.nvml.gpm_free(snapshot));
+        self.snapshots
+            .into_iter()
+            .filter(|&snapshot| snapshot != 0)
+            .for_each(|snapshot| _ = self.nvml.gpm_free(snapshot));
     }
 }

@@ -201,7 +201,8 @@ impl Nvml {
         let mut memory = MemoryV2 { version: version::<MemoryV2>(2), ..Zeroable::zeroed() };
         match self.memory_v2(device, &mut memory) {
             Err(Code::NO_FUNCTION | Code::WRONG_RECORD | Code::NOT_SUPPORTED) => {
-                get(|memory| self.memory_v1(device, memory)).map(|memory| (memory.used, memory.total))
+                get(|memory| self.memory_v1(device, memory))
+                    .map(|memory| (memory.used, memory.total))
             }
             other => other.map(|()| (memory.used, memory.total)),
         }
@@ -224,7 +225,12 @@ impl Nvml {
         })
     }
 
-    pub fn processes(&self, device: Handle, clients: Clients, version: u32) -> Result<Vec<ProcessV2>> {
+    pub fn processes(
+        &self,
+        device: Handle,
+        clients: Clients,
+        version: u32,
+    ) -> Result<Vec<ProcessV2>> {
         if version > 1 {
             return list(|count, items| match (clients, version) {
                 (Clients::Compute, 2) => self.compute_v2(device, count, items),
@@ -240,7 +246,12 @@ impl Nvml {
             Clients::Graphics => self.graphics_v1(device, count, items),
             Clients::Mps => self.mps_v1(device, count, items),
         });
-        let widen = |ProcessV1 { pid, memory }| ProcessV2 { pid, memory, gpu_instance: u32::MAX, compute_instance: u32::MAX };
+        let widen = |ProcessV1 { pid, memory }| ProcessV2 {
+            pid,
+            memory,
+            gpu_instance: u32::MAX,
+            compute_instance: u32::MAX,
+        };
         Ok(old?.into_iter().map(widen).collect())
     }
 

@@ -93,8 +93,10 @@ impl Gpu {
         let gpu = get(|handle| nvml.handle(self.index, handle))?;
         (known.name, known.uuid) = (nvml.name(gpu), nvml.uuid(gpu));
         known.driver_version = nvml.driver_version();
-        let pci = get(|pci| nvml.pci_v3(gpu, pci)).or_else(|_| get(|pci| nvml.pci_v2(gpu, pci))).ok();
-        known.pci_bus_id = pci.map(|pci| format!("{:04x}:{:02x}:{:02x}.0", pci.domain, pci.bus, pci.device));
+        let pci =
+            get(|pci| nvml.pci_v3(gpu, pci)).or_else(|_| get(|pci| nvml.pci_v2(gpu, pci))).ok();
+        known.pci_bus_id =
+            pci.map(|pci| format!("{:04x}:{:02x}:{:02x}.0", pci.domain, pci.bus, pci.device));
         known.virtualization = match get(|mode| nvml.virtualization(gpu, mode)) {
             Ok(0) | Err(_) => None,
             Ok(1) => Some(Virtualization::Passthrough),
@@ -104,12 +106,14 @@ impl Gpu {
         };
         [known.sm_clock_max_mhz, known.memory_clock_max_mhz] =
             [SM_CLOCK, MEMORY_CLOCK].map(|kind| get(|mhz| nvml.max_clock(gpu, kind, mhz)).ok());
-        known.temperature_limit_celsius = get(|celsius| nvml.threshold(gpu, SLOWDOWN_THRESHOLD, celsius)).ok().map(f64::from);
+        known.temperature_limit_celsius =
+            get(|celsius| nvml.threshold(gpu, SLOWDOWN_THRESHOLD, celsius)).ok().map(f64::from);
         self.events = self.events.or_else(|| get(|set| nvml.new_event_set(set)).ok());
         if self.events.is_some_and(|set| nvml.register(gpu, XID_EVENTS, set).is_ok()) {
             known.xid_errors.get_or_insert_default();
         }
-        self.activity = Activity::is_offered(nvml, gpu).then(|| Activity::new(self.nvml.clone())).flatten();
+        self.activity =
+            Activity::is_offered(nvml, gpu).then(|| Activity::new(self.nvml.clone())).flatten();
         // A GPU that has not told its name is asked again, in case it recovers.
         self.handle = known.name.as_ref().map(|_| gpu);
         Ok(gpu)
@@ -120,14 +124,17 @@ impl Gpu {
         let (rates, memory) = (get(|rates| nvml.utilization(gpu, rates)), nvml.memory(gpu));
         check_health([rates.err(), memory.err()])?;
         let seldom = self.seldom.get(now, SELDOM, || Seldom {
-            limit_mw: get(|mw| nvml.enforced_limit(gpu, mw)).or_else(|_| get(|mw| nvml.power_limit(gpu, mw))).ok(),
+            limit_mw: get(|mw| nvml.enforced_limit(gpu, mw))
+                .or_else(|_| get(|mw| nvml.power_limit(gpu, mw)))
+                .ok(),
             ecc: [0, 1].map(|kind| get(|count| nvml.ecc(gpu, kind, 0, count)).ok()),
             has_mig: get(|mode| nvml.mig_mode(gpu, mode, &mut 0)) == Ok(1),
         });
         let thousandths = |value: u32| f64::from(value) / 1000.0;
         self.known.power_limit_watts = seldom.limit_mw.map(thousandths);
         self.known.memory_total_bytes = memory.ok().map(|(_, total)| total);
-        let reasons = get(|bits| nvml.event_reasons(gpu, bits)).or_else(|_| get(|bits| nvml.throttle_reasons(gpu, bits)));
+        let reasons = get(|bits| nvml.event_reasons(gpu, bits))
+            .or_else(|_| get(|bits| nvml.throttle_reasons(gpu, bits)));
         let energy_mj = self.energy_mj.update(now, get(|mj| nvml.energy(gpu, mj)).ok()).total();
         let mut device = Device {
             utilization_percent: rates.ok().map(|rates| rates.gpu),
@@ -166,28 +173,42 @@ impl Gpu {
         let nvml = &*self.nvml;
         if device.nvlink_rx_bytes_per_second.is_none() {
             let mut values = nvml.counters(gpu, NVLINK_COUNTERS).into_iter();
-            [device.nvlink_rx_bytes_per_second, device.nvlink_tx_bytes_per_second] = self.nvlink_kib.each_mut().map(|counter| {
-                let kib = counter.update(now, values.next().flatten()).per_second()?;
-                Some((kib * 1024.0).round() as u64)
-            });
+            [device.nvlink_rx_bytes_per_second, device.nvlink_tx_bytes_per_second] =
+                self.nvlink_kib.each_mut().map(|counter| {
+                    let kib = counter.update(now, values.next().flatten()).per_second()?;
+                    Some((kib * 1024.0).round() as u64)
+                });
         }
         // Each call measures for 20 ms, which the first screen need not wait for. The byte counters
         // are no way out: at full speed, 32 bits would wrap several times between two samples.
         match &mut self.pcie {
             None => self.pcie = Some(Kept::default()),
             Some(kept) if device.pcie_rx_bytes_per_second.is_none() => {
-                let rate = |direction| get(|kb| nvml.pcie_rate(gpu, direction, kb)).ok().map(|kb| u64::from(kb) * 1024);
-                [device.pcie_tx_bytes_per_second, device.pcie_rx_bytes_per_second] = kept.get(now, PCIE_PERIOD, || [0, 1].map(rate));
+                let rate = |direction| {
+                    get(|kb| nvml.pcie_rate(gpu, direction, kb)).ok().map(|kb| u64::from(kb) * 1024)
+                };
+                [device.pcie_tx_bytes_per_second, device.pcie_rx_bytes_per_second] =
+                    kept.get(now, PCIE_PERIOD, || [0, 1].map(rate));
             }
             Some(_) => {}
         }
     }
 
-    fn add_processes(&mut self, gpu: Handle, device: &mut Device, has_mig: bool, now: Instant) -> Result<()> {
+    fn add_processes(
+        &mut self,
+        gpu: Handle,
+        device: &mut Device,
+        has_mig: bool,
+        now: Instant,
+    ) -> Result<()> {
         let nvml = &self.nvml;
         let slices = if has_mig { self.mig.read(nvml, gpu, device, now) } else { Vec::new() };
         if device.virtualization == Some(Virtualization::VgpuHost) {
-            device.instances.extend(instances::vgpus(nvml, gpu, device.instances.last().map_or(0, |last| last.index + 1)));
+            device.instances.extend(instances::vgpus(
+                nvml,
+                gpu,
+                device.instances.last().map_or(0, |last| last.index + 1),
+            ));
         }
         match processes::list(nvml, gpu, &slices) {
             Ok(processes) => device.processes = processes,
@@ -207,9 +228,15 @@ impl Gpu {
         const MOST: usize = 256;
         let (Some(set), Some(errors)) = (self.events, &mut self.known.xid_errors) else { return };
         let events = std::iter::from_fn(|| get(|event| self.nvml.next_event(set, event, 0)).ok());
-        for code in events.take(MOST).filter(|event| event.kind == XID_EVENTS).map(|event| event.data) {
+        for code in
+            events.take(MOST).filter(|event| event.kind == XID_EVENTS).map(|event| event.data)
+        {
             let index = errors.iter().position(|xid| xid.code == code).unwrap_or_else(|| {
-                errors.push(Xid { code, meaning: words::xid(code).map(String::from), ..Xid::default() });
+                errors.push(Xid {
+                    code,
+                    meaning: words::xid(code).map(String::from),
+                    ..Xid::default()
+                });
                 errors.len() - 1
             });
             errors[index].count += 1;

@@ -28,8 +28,15 @@ pub struct Mig {
 
 impl Mig {
     /// Instances come and go, and their handles with them, so they are looked up each time.
-    pub fn read(&mut self, nvml: &Arc<Nvml>, gpu: Handle, device: &mut Device, now: Instant) -> Vec<Slice> {
-        let is_monitored = *self.is_monitored.get_or_insert_with(|| Activity::is_offered(nvml, gpu));
+    pub fn read(
+        &mut self,
+        nvml: &Arc<Nvml>,
+        gpu: Handle,
+        device: &mut Device,
+        now: Instant,
+    ) -> Vec<Slice> {
+        let is_monitored =
+            *self.is_monitored.get_or_insert_with(|| Activity::is_offered(nvml, gpu));
         let mut slices = Vec::new();
         for index in 0..get(|count| nvml.mig_slots(gpu, count)).unwrap_or(0).min(MAX_SLOTS) {
             let Ok(handle) = get(|handle| nvml.mig_handle(gpu, index, handle)) else { continue };
@@ -37,17 +44,28 @@ impl Mig {
             let (memory_used_bytes, memory_total_bytes) = nvml.memory(handle).ok().unzip();
             // The name begins with that of the whole GPU.
             let name = nvml.name(handle).map(|name| name[name.find("MIG ").unwrap_or(0)..].into());
-            let mut instance = Instance { index, name, uuid: nvml.uuid(handle), memory_used_bytes, memory_total_bytes, ..Instance::default() };
+            let mut instance = Instance {
+                index,
+                name,
+                uuid: nvml.uuid(handle),
+                memory_used_bytes,
+                memory_total_bytes,
+                ..Instance::default()
+            };
             if let Some(id) = gpu_instance.filter(|_| is_monitored)
-                && let Some(activity) = self.activities.entry(id).or_insert_with(|| Activity::new(nvml.clone()))
+                && let Some(activity) =
+                    self.activities.entry(id).or_insert_with(|| Activity::new(nvml.clone()))
             {
-                activity.update(now, |snapshot| nvml.gpm_take_mig(gpu, id, snapshot)).fill_instance(&mut instance);
+                activity
+                    .update(now, |snapshot| nvml.gpm_take_mig(gpu, id, snapshot))
+                    .fill_instance(&mut instance);
             }
             device.instances.push(instance);
             let ids = gpu_instance.zip(get(|id| nvml.compute_instance(handle, id)).ok());
             slices.push(Slice { index, handle, ids });
         }
-        self.activities.retain(|&id, _| slices.iter().any(|slice| slice.ids.is_some_and(|ids| ids.0 == id)));
+        self.activities
+            .retain(|&id, _| slices.iter().any(|slice| slice.ids.is_some_and(|ids| ids.0 == id)));
         slices
     }
 }
@@ -66,7 +84,8 @@ pub fn vgpus(nvml: &Nvml, gpu: Handle, first: u32) -> Vec<Instance> {
             vm: nvml.vgpu_vm(vgpu),
             utilization_percent: latest.map(|used| used.values[0][0]),
             memory_used_bytes: get(|bytes| nvml.vgpu_memory(vgpu, bytes)).ok(),
-            memory_total_bytes: kind.and_then(|kind| get(|bytes| nvml.vgpu_type_memory(kind, bytes)).ok()),
+            memory_total_bytes: kind
+                .and_then(|kind| get(|bytes| nvml.vgpu_type_memory(kind, bytes)).ok()),
             ..Instance::default()
         }
     };

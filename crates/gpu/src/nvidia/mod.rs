@@ -19,7 +19,9 @@ pub fn find(host: &Arc<Host>) -> Found {
     let nvml = match Nvml::load(&host.options.nvml_library) {
         Ok(nvml) => Arc::new(nvml),
         Err(reason) => {
-            found.looked_for.push(format!("NVIDIA: the driver's library cannot be loaded: {reason}"));
+            found
+                .looked_for
+                .push(format!("NVIDIA: the driver's library cannot be loaded: {reason}"));
             return found;
         }
     };

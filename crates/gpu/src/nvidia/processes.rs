@@ -40,10 +40,19 @@ pub fn list(nvml: &Nvml, gpu: Handle, slices: &[Slice]) -> Result<Vec<Process>> 
     Ok(all)
 }
 
-fn on(nvml: &Nvml, device: Handle, instance_of: impl Fn(&ProcessV2) -> Option<u32>) -> Result<Vec<Process>> {
+fn on(
+    nvml: &Nvml,
+    device: Handle,
+    instance_of: impl Fn(&ProcessV2) -> Option<u32>,
+) -> Result<Vec<Process>> {
     let compute = records(nvml, device, Clients::Compute)?;
-    let [mps, graphics] = [Clients::Mps, Clients::Graphics].map(|clients| records(nvml, device, clients).unwrap_or_default());
-    let kinds = [(compute, ProcessKind::Compute), (mps, ProcessKind::Compute), (graphics, ProcessKind::Graphics)];
+    let [mps, graphics] = [Clients::Mps, Clients::Graphics]
+        .map(|clients| records(nvml, device, clients).unwrap_or_default());
+    let kinds = [
+        (compute, ProcessKind::Compute),
+        (mps, ProcessKind::Compute),
+        (graphics, ProcessKind::Graphics),
+    ];
     let mut all = Vec::with_capacity(kinds.iter().map(|(records, _)| records.len()).sum());
     for (records, kind) in kinds {
         all.extend(records.iter().map(|record| Process {
@@ -88,7 +97,8 @@ impl Usage {
             return;
         }
         let engines = [device.utilization_percent, device.encoder_percent, device.decoder_percent];
-        let is_resting = engines[0].is_some() && engines.into_iter().flatten().all(|percent| percent == 0);
+        let is_resting =
+            engines[0].is_some() && engines.into_iter().flatten().all(|percent| percent == 0);
         let after_us = if self.seen_us == 0 { recently_us() } else { self.seen_us };
         match nvml.process_use(gpu, after_us) {
             Ok(mut samples) if !samples.is_empty() => {
@@ -99,15 +109,22 @@ impl Usage {
             }
             Ok(_) | Err(Code::NOT_FOUND) if is_resting => self.latest = Some((now, Vec::new())),
             // Somebody works, but the driver has no new sample yet.
-            Ok(_) | Err(Code::NOT_FOUND) => _ = self.latest.take_if(|(then, samples)| samples.is_empty() || now - *then > RECENT),
+            Ok(_) | Err(Code::NOT_FOUND) => {
+                _ = self
+                    .latest
+                    .take_if(|(then, samples)| samples.is_empty() || now - *then > RECENT)
+            }
             Err(_) => self.latest = None,
         }
         let Some((_, samples)) = &self.latest else { return };
         for process in &mut device.processes {
             // The driver leaves out those that did nothing.
-            let found = samples.binary_search_by_key(&process.pid, |sample| sample.pid).map(|index| samples[index]);
-            [process.utilization_percent, process.encoder_percent, process.decoder_percent] =
-                found.map_or([0; 3], |used| [used.sm, used.encoder, used.decoder]).map(|percent| (percent <= 100).then_some(percent));
+            let found = samples
+                .binary_search_by_key(&process.pid, |sample| sample.pid)
+                .map(|index| samples[index]);
+            [process.utilization_percent, process.encoder_percent, process.decoder_percent] = found
+                .map_or([0; 3], |used| [used.sm, used.encoder, used.decoder])
+                .map(|percent| (percent <= 100).then_some(percent));
         }
     }
 }

@@ -51,7 +51,8 @@ impl Fetcher {
     /// If a thread is stuck on one process, the next call's thread goes on with the others.
     pub fn collect(&self) -> impl Iterator<Item = Answer> {
         if !lock(&self.queue).is_empty() {
-            let (host, queue, answers) = (self.host.clone(), self.queue.clone(), self.answers.0.clone());
+            let (host, queue, answers) =
+                (self.host.clone(), self.queue.clone(), self.answers.0.clone());
             let (working, ended) = mpsc::channel::<()>();
             _ = thread::Builder::new().spawn(move || {
                 for identity in std::iter::from_fn(|| lock(&queue).pop_front()) {
@@ -73,7 +74,8 @@ fn text(path: &Path, limit: u64) -> Option<String> {
 
 fn read(host: &Host, pid: u32) -> Details {
     let folder = host.process(pid);
-    let command = text(&folder.join("cmdline"), MAX_COMMAND_LEN).map(|words| words.trim_end_matches('\0').replace('\0', " "));
+    let command = text(&folder.join("cmdline"), MAX_COMMAND_LEN)
+        .map(|words| words.trim_end_matches('\0').replace('\0', " "));
     let cgroups = text(&folder.join("cgroup"), MAX_FILE_LEN).unwrap_or_default();
     let from_environment = || {
         let variables = text(&folder.join("environ"), MAX_FILE_LEN)?;
@@ -81,7 +83,11 @@ fn read(host: &Host, pid: u32) -> Details {
         id.parse::<u64>().ok().map(|id| id.to_string())
     };
     let job = match slurm_folder(&cgroups) {
-        Some(name) => name.strip_prefix("job_").map(String::from).or_else(from_environment).or(Some(name.into())),
+        Some(name) => name
+            .strip_prefix("job_")
+            .map(String::from)
+            .or_else(from_environment)
+            .or(Some(name.into())),
         None => host.has_slurm.then(from_environment).flatten(),
     };
     Details {
@@ -95,9 +101,14 @@ fn read(host: &Host, pid: u32) -> Details {
 /// `job_123`, or from Slurm 26.05 an opaque id.
 fn slurm_folder(cgroups: &str) -> Option<&str> {
     cgroups.lines().find_map(|line| {
-        let mut folders = line.split('/').skip_while(|name| !name.starts_with("slurm") && !name.ends_with("slurmstepd.scope"));
+        let mut folders = line
+            .split('/')
+            .skip_while(|name| !name.starts_with("slurm") && !name.ends_with("slurmstepd.scope"));
         let is_opaque = |name: &str| {
-            name.len() == 14 && name.strip_prefix('s').is_some_and(|id| id.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'A'..=b'Z')))
+            name.len() == 14
+                && name.strip_prefix('s').is_some_and(|id| {
+                    id.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'A'..=b'Z'))
+                })
         };
         folders.find(|name| name.starts_with("job_") || is_opaque(name))
     })
@@ -105,6 +116,8 @@ fn slurm_folder(cgroups: &str) -> Option<&str> {
 
 /// Docker, Podman, containerd and CRI-O all put the id's 64 digits into the path.
 fn container(cgroups: &str) -> Option<String> {
-    let id = cgroups.rsplit(|c: char| !c.is_ascii_alphanumeric()).find(|word| word.len() == 64 && word.bytes().all(|byte| byte.is_ascii_hexdigit()))?;
+    let id = cgroups
+        .rsplit(|c: char| !c.is_ascii_alphanumeric())
+        .find(|word| word.len() == 64 && word.bytes().all(|byte| byte.is_ascii_hexdigit()))?;
     Some(id[..12].into())
 }

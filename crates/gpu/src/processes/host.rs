@@ -29,7 +29,8 @@ impl Host {
         let namespace = fs::read_link(options.root.join("proc/self/ns/pid"));
         Self {
             has_host_pids: namespace.is_ok_and(|name| name.as_os_str() == HOST_PID_NAMESPACE),
-            has_slurm: options.environment.contains_key(job::JOB_ID) || options.root.join("etc/slurm").exists(),
+            has_slurm: options.environment.contains_key(job::JOB_ID)
+                || options.root.join("etc/slurm").exists(),
             ticks_per_second: rustix::param::clock_ticks_per_second() as f64,
             page_bytes: rustix::param::page_size() as u64,
             max_open_files: getrlimit(Resource::Nofile).current.unwrap_or(u64::MAX),
@@ -56,7 +57,8 @@ impl Host {
     }
 
     pub fn has_open(&self, pid: u32, path_start: &str) -> bool {
-        self.open_files(pid).is_ok_and(|mut files| files.any(|(_, path)| path.starts_with(path_start)))
+        self.open_files(pid)
+            .is_ok_and(|mut files| files.any(|(_, path)| path.starts_with(path_start)))
     }
 
     /// The name, or else the number.

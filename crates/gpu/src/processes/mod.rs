@@ -79,12 +79,17 @@ impl Table {
 
     fn refresh(&mut self, pid: u32, origin: Origin, now: Instant) {
         let is_new = !self.entries.contains_key(&pid);
-        let entry = self.entries.entry(pid).or_insert(Entry { is_listed: false, last_worked: now, live: None });
+        let entry = self.entries.entry(pid).or_insert(Entry {
+            is_listed: false,
+            last_worked: now,
+            live: None,
+        });
         if std::mem::replace(&mut entry.is_listed, true) {
             return;
         }
         if let Some(mut live) = entry.live.take()
-            && let Some(stat) = live.file.read().filter(|stat| stat.start_ticks == live.stat.start_ticks)
+            && let Some(stat) =
+                live.file.read().filter(|stat| stat.start_ticks == live.stat.start_ticks)
         {
             // After an `exec`, or a new title.
             if stat.name != live.stat.name {
@@ -109,7 +114,8 @@ impl Table {
             self.fetcher.request(Identity { pid, start_ticks: stat.start_ticks });
             let mut cpu_ticks = Counter::default();
             cpu_ticks.update(now, Some(stat.cpu_ticks));
-            entry.live = Some(Live { file, stat, is_proven, cpu_ticks, details: Details::default() });
+            entry.live =
+                Some(Live { file, stat, is_proven, cpu_ticks, details: Details::default() });
             entry.last_worked = now;
         }
     }
@@ -124,7 +130,9 @@ impl Entry {
         }
         if process.utilization_percent.is_some() {
             let holds_memory = process.memory_used_bytes.is_some_and(|bytes| bytes > 0);
-            process.idle = Some(is_resting && holds_memory && now - self.last_worked >= host.options.idle_after);
+            process.idle = Some(
+                is_resting && holds_memory && now - self.last_worked >= host.options.idle_after,
+            );
         }
         let Some(Live { stat, details, cpu_ticks, is_proven, .. }) = &self.live else { return };
         process.user = details.user.clone();
@@ -134,7 +142,8 @@ impl Entry {
         let cores = cpu_ticks.per_second().map(|ticks| ticks / host.ticks_per_second);
         process.cpu_percent = cores.map(|cores| (cores * 100.0).round() as u32);
         process.host_memory_bytes = stat.resident_pages.checked_mul(host.page_bytes);
-        process.identity = is_proven.then_some(Identity { pid: process.pid, start_ticks: stat.start_ticks });
+        process.identity =
+            is_proven.then_some(Identity { pid: process.pid, start_ticks: stat.start_ticks });
     }
 }
 

@@ -25,7 +25,8 @@ impl Stat {
         let mut fields = text.get(close + 2..)?.split(|&byte| byte == b' ');
         let mut after = |skipped| str::from_utf8(fields.nth(skipped)?).ok()?.parse::<u64>().ok();
         // Fields 14, 15, 22 and 24 of proc_pid_stat(5).
-        let (user, system, start_ticks, resident_pages) = (after(11)?, after(0)?, after(6)?, after(1)?);
+        let (user, system, start_ticks, resident_pages) =
+            (after(11)?, after(0)?, after(6)?, after(1)?);
         Some(Self { name, cpu_ticks: user.wrapping_add(system), start_ticks, resident_pages })
     }
 
