@@ -14,6 +14,8 @@ pub struct RankTime {
     /// What the scope is on its own clock.
     pub scope: Cover,
     pub outside_mpi: i64,
+    /// In `MPI_Init` and `MPI_Finalize`.
+    pub starting_mpi: i64,
     /// When it exits, which only states show.
     pub end: i64,
     /// By thread.
@@ -125,8 +127,16 @@ fn threads(study: &Study, index: usize, events: &Events, own: Own) -> RankTime {
     let main = skeleton.actors[skeleton.actors_of(index)].first().map(|actor| actor.seat);
     let none = Cover::default();
     let in_mpi = if let Some(Seat::Thread(thread)) = main { &mpi[&thread] } else { &none };
+    let starts = |row: &&crate::MpiRow| {
+        matches!(
+            study.capture.text(row.event.name),
+            "MPI_Init" | "MPI_Init_thread" | "MPI_Finalize"
+        )
+    };
+    let starting: Cover = events.mpi.iter().filter(starts).map(|row| row.span()).collect();
     let mut time = RankTime {
         index,
+        starting_mpi: scope.shared_ns(&starting),
         outside_mpi: scope.ns() - scope.shared_ns(in_mpi),
         end: study.capture.activity[index]
             .filter(|_| !events.states.is_empty())

@@ -99,6 +99,8 @@ impl Efficiency {
             share(total, outside().map(i128::from).sum::<i128>()).filter(|_| offloads);
 
         let amounts = &mut self.amounts;
+        amounts.starting_mpi_ns =
+            ranks.iter().map(|rank| rank.starting_mpi / ranks.len() as i64).sum();
         amounts.useful_total_ns = Some(total);
         amounts.useful_mean_ns = Some((total / useful().count() as i128) as i64);
         amounts.useful_max_ns = useful().max();

@@ -34,6 +34,9 @@ pub struct Amounts {
     pub useful_cycles: Option<i128>,
     pub average_ipc: Option<f64>,
     pub average_frequency_ghz: Option<f64>,
+    /// The mean time of a rank in `MPI_Init` and `MPI_Finalize`.
+    #[serde(skip)]
+    pub starting_mpi_ns: i64,
 }
 
 /// Of a run, or of one of its phases.

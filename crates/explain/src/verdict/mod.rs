@@ -179,5 +179,20 @@ fn losses(run: &Efficiency, stragglers: &Stragglers) -> Vec<Finding> {
             advice: advice.into(),
         })
     };
-    factors.into_iter().filter_map(finding).collect()
+    factors.into_iter().filter_map(finding).map(|found| or_startup(run, found)).collect()
+}
+
+/// The metrics count MPI's start and end as communication, but no better message shortens them.
+fn or_startup(run: &Efficiency, found: Finding) -> Finding {
+    let is_most = found.lost_ns.is_some_and(|lost| run.amounts.starting_mpi_ns > lost / 2);
+    if !is_most || !matches!(found.key, "transfer" | "communication") {
+        return found;
+    }
+    Finding {
+        key: "mpi_startup",
+        title: "Starting MPI".into(),
+        text: "Most of the time in MPI goes to starting and ending it.".into(),
+        advice: "Judge the rest with `--filter-time` or `wakeline efficiency --by-range`.".into(),
+        ..found
+    }
 }
