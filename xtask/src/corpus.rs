@@ -57,6 +57,15 @@ impl Corpus {
         Ok(files)
     }
 
+    /// Every `otf2/*/traces.otf2`.
+    pub fn otf2_archives(&self) -> Result<Vec<PathBuf>> {
+        let mut anchors = list(&self.0.join("otf2"))?;
+        anchors.iter_mut().for_each(|folder| folder.push("traces.otf2"));
+        anchors.retain(|anchor| anchor.is_file());
+        ensure!(!anchors.is_empty(), "{:?} holds no OTF2 archives", self.0);
+        Ok(anchors)
+    }
+
     pub fn path(&self, name: &str) -> PathBuf {
         self.0.join(name)
     }

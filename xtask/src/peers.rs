@@ -17,6 +17,16 @@ pub fn pertalde() -> Result<PathBuf> {
     install("pertalde", "0.1.5", "ptd")
 }
 
+/// Builds `xtask/c/otf2.c`, which writes and reads archives with the official library.
+pub fn otf2_library() -> Result<PathBuf> {
+    let program = workspace::target_folder("peers")?.join("otf2-library");
+    let mut cc = Command::new("cc");
+    cc.args(["-O2", "-Wall", "-Werror", "-o"]).arg(&program);
+    process::run(cc.arg(workspace::root().join("xtask/c/otf2.c")).arg("-lotf2"))
+        .context("this needs the OTF2 library, as in Debian's libotf2-trace-dev")?;
+    Ok(program)
+}
+
 pub struct Nsys2prv {
     program: PathBuf,
     standin: PathBuf,

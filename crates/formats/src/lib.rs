@@ -2,6 +2,7 @@
 
 pub mod gzip;
 pub mod nsys;
+pub mod otf2;
 pub mod paraver;
 pub mod recognise;
 mod stamp;

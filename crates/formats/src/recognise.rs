@@ -24,6 +24,10 @@ pub enum Content {
     Paraver,
     /// A `.pcf` or `.row`.
     ParaverLabels,
+    /// The anchor of an archive.
+    Otf2,
+    /// Its definitions or its events.
+    Otf2Part,
     Compressed(Compression),
     Unknown,
 }
@@ -32,6 +36,11 @@ pub enum Content {
 pub const PREFIX_LEN: u64 = 64;
 
 impl Content {
+    /// Whether it holds a whole job, with its own ranks and its own clock.
+    pub fn is_whole_run(self) -> bool {
+        matches!(self, Self::Paraver | Self::Otf2)
+    }
+
     pub fn of_file(path: &Path) -> Result<Self> {
         let mut prefix = Vec::new();
         File::open(path)
@@ -51,6 +60,8 @@ impl Content {
             ([0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..], _) => {
                 Self::Compressed(Compression::Zstd)
             }
+            ([3, b'B' | b'#', rest @ ..], _) if rest.starts_with(crate::otf2::MAGIC) => Self::Otf2,
+            ([3, b'B', _, _, _, _, _, _, 0, 0, ..], _) => Self::Otf2Part,
             _ if prefix.starts_with(wakeline_sqlite_scan::MAGIC) => Self::Sqlite,
             _ if prefix.starts_with(b"NVIDIA Tegra Profiler Report") => Self::Report,
             (_, "nsys-rep" | "qdrep") => Self::Report,
@@ -84,6 +95,6 @@ pub fn is_named_as_trace(path: &Path) -> bool {
 fn inner_extension(path: &Path) -> &'static str {
     let inner = without_compression(path);
     let extension = inner.extension().unwrap_or_default();
-    let known = ["sqlite", "sqlite3", "nsys-rep", "qdrep", "qdstrm", "prv"];
+    let known = ["sqlite", "sqlite3", "nsys-rep", "qdrep", "qdstrm", "prv", "otf2"];
     known.into_iter().find(|known| extension.eq_ignore_ascii_case(known)).unwrap_or("")
 }

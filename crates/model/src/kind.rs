@@ -143,6 +143,16 @@ impl KindSet {
         Self(bits)
     }
 
+    /// The kinds that a reader puts in one batch with this one, as they share a table in an export.
+    pub const fn sharing_a_batch_with(kind: Kind) -> Self {
+        match kind.family() {
+            Family::Ranges => Self::NVTX,
+            Family::Os => Self::of(&[Kind::OsRuntime, Kind::Pthread]),
+            Family::Sched => Self::of(&[Kind::Sched, Kind::SchedOut]),
+            _ => Self::of(&[kind]),
+        }
+    }
+
     #[inline]
     pub const fn contains(self, kind: Kind) -> bool {
         self.0 >> kind as u64 & 1 == 1

@@ -85,8 +85,13 @@ pub fn is_paraver(job: &Job) -> bool {
     job.sources.iter().any(|about| about.is_paraver())
 }
 
+/// Whether it comes from a merged trace, which has records where an export has tables and rows.
+pub fn has_records(job: &Job) -> bool {
+    job.sources.iter().any(|about| about.placement.is_some())
+}
+
 pub fn unread(run: &Run) -> impl Iterator<Item = String> {
-    let noun = if is_paraver(&run.job) { "record" } else { "row" };
+    let noun = if has_records(&run.job) { "record" } else { "row" };
     run.unread
         .iter()
         .map(move |(name, &rows)| format!("{} ({})", one_line(name), counted(rows, noun)))
@@ -123,7 +128,7 @@ pub fn conversion(converted: &Converted, written: &[(PathBuf, u64)], elapsed: Du
     text += &format!("{events} and {lines}, from {first} to {last}\n");
     text += &words::wrapped(kinds().map(|kind| format!("{} {}", kind.key(), grouped(count(kind)))));
     if !run.unread.is_empty() {
-        let what = if is_paraver(&run.job) { "records" } else { "tables" };
+        let what = if has_records(&run.job) { "records" } else { "tables" };
         text += &format!("{what} not converted:\n{}", words::wrapped(unread(run)));
     }
     text += &notes(run);

@@ -40,6 +40,8 @@ pub enum Case {
     Streaming,
     /// `info` on Paraver traces, against `wc -l`
     Paraver,
+    /// `info` on OTF2 archives, against the official library
+    Otf2,
     /// efficiency on 3 M events, against stats
     Efficiency,
     /// efficiency and stragglers on ten times the ranks, and on 512 ranks with 51 M events
@@ -63,6 +65,7 @@ impl Case {
             Self::Growth => stats::growth(runner),
             Self::Streaming => stats::streaming(runner),
             Self::Paraver => super::paraver::run(runner),
+            Self::Otf2 => super::otf2::run(runner),
             Self::Efficiency => super::explain::against_stats(runner),
             Self::ManyRanks => super::explain::growth(runner),
         }

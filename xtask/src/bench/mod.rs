@@ -4,6 +4,7 @@ mod cases;
 mod explain;
 mod inputs;
 mod measure;
+mod otf2;
 mod paraver;
 mod runner;
 mod stats;

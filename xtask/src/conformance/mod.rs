@@ -12,6 +12,7 @@ mod faults;
 mod info;
 mod job;
 mod nsys2prv;
+mod otf2;
 mod pertalde;
 mod read_back;
 mod same_bytes;
@@ -66,6 +67,8 @@ enum Part {
     Diff,
     /// report and view, in Chromium
     Browser,
+    /// OTF2, against the official library
+    Otf2,
 }
 
 struct Tools {
@@ -76,9 +79,8 @@ struct Tools {
 
 /// Returns whether every check passed.
 pub fn run(options: &Options) -> Result<bool> {
-    let mut passed =
-        matches!(options.part, Some(Part::Efficiency | Part::Faults | Part::Diff | Part::Browser))
-            || check_exports(options)?;
+    let mut passed = !matches!(options.part, None | Some(Part::Traces | Part::Tables))
+        || check_exports(options)?;
     if options.part.map_or(options.only.is_empty(), |part| part == Part::Efficiency) {
         let corpus = Corpus::open(&options.corpus.clone().unwrap_or_else(Corpus::default_folder))?;
         passed &= efficiency::run(&corpus, &workspace::wakeline(options.wakeline.as_deref())?)?;
@@ -87,6 +89,10 @@ pub fn run(options: &Options) -> Result<bool> {
         let corpus = Corpus::open(&options.corpus.clone().unwrap_or_else(Corpus::default_folder))?;
         passed &=
             diff::run(&corpus, options.full, &workspace::wakeline(options.wakeline.as_deref())?)?;
+    }
+    if options.part.map_or(options.only.is_empty(), |part| part == Part::Otf2) {
+        let corpus = Corpus::open(&options.corpus.clone().unwrap_or_else(Corpus::default_folder))?;
+        passed &= otf2::run(&corpus, &workspace::wakeline(options.wakeline.as_deref())?)?;
     }
     if options.part.map_or(options.only.is_empty(), |part| part == Part::Faults) {
         let wakeline = workspace::wakeline(options.wakeline.as_deref())?;

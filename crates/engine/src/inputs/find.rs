@@ -6,7 +6,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use wakeline_formats::recognise::{Compression, Content, is_named_as_trace, without_compression};
-use wakeline_formats::{paraver, unpack};
+use wakeline_formats::{otf2, paraver, unpack};
 use wakeline_model::text::natural_order;
 use wakeline_model::{Error, Result};
 
@@ -39,8 +39,10 @@ pub fn find(
         let [pcf, row] = paraver::label_files(&file.path);
         [row.with_extension("pmf"), pcf, row]
     };
-    let labels: Vec<_> = traces.flat_map(beside).collect();
-    files.retain(|file| file.content == Content::Paraver || !labels.contains(&file.path));
+    let mut labels: Vec<_> = traces.flat_map(beside).collect();
+    let anchors = files.iter().filter(|file| file.content == Content::Otf2);
+    labels.extend(anchors.flat_map(|file| otf2::parts(&file.path)));
+    files.retain(|file| file.content.is_whole_run() || !labels.contains(&file.path));
     paths.extend(labels);
 
     let (mut seen, mut groups) = (BTreeSet::new(), BTreeMap::<_, Vec<Found>>::new());
@@ -65,15 +67,16 @@ pub fn find(
     (outcomes, paths)
 }
 
-/// A Paraver trace is a whole run already, with its own ranks and its own clock.
+/// A Paraver or OTF2 trace is a whole run already, with its own ranks and its own clock.
 pub fn check_is_one_run(found: &[Found]) -> Result<()> {
-    let Some(trace) = found.iter().find(|file| file.content == Content::Paraver) else {
+    let Some(trace) = found.iter().find(|file| file.content.is_whole_run()) else {
         return Ok(());
     };
+    let format = if trace.content == Content::Otf2 { "an OTF2" } else { "a Paraver" };
     let Some(other) = found.iter().find(|file| file.path != trace.path) else { return Ok(()) };
     let (trace, other) = (&trace.path, &other.path);
     Err(Error::request(
-        format!("{trace:?} and {other:?} are separate runs: a Paraver trace holds a whole job"),
+        format!("{trace:?} and {other:?} are separate runs: {format} trace holds a whole job"),
         "name one of them, or compare runs with `wakeline efficiency --scaling` or `wakeline diff`",
     ))
 }
@@ -111,16 +114,27 @@ fn named(path: &Path) -> Vec<Result<Found>> {
     if !path.is_dir() {
         return vec![identify(path)];
     }
+    if let Some(anchor) = anchor_of(path) {
+        return vec![Ok(anchor)];
+    }
     let mut found: Vec<_> = in_folder(path, 0).into_iter().map(|(_, found)| found).collect();
     if found.is_empty() {
-        let remedy = "give a folder with .nsys-rep, .qdrep, .sqlite or .prv files";
+        let remedy = "give a folder with .nsys-rep, .qdrep, .sqlite, .prv or .otf2 files";
         found.push(Err(Error::input(path, "holds no reports or exports", remedy)));
     }
     found
 }
 
+/// The OTF2 archive whose events lie in this folder.
+fn anchor_of(folder: &Path) -> Option<Found> {
+    let mut name = folder.file_name()?.to_owned();
+    name.push(".otf2");
+    let anchor = identify(&folder.with_file_name(name)).ok();
+    anchor.filter(|anchor| anchor.content == Content::Otf2)
+}
+
 /// Passes over logs and other files that neither are traces nor are named as one. Each file
-/// comes with whether it is a Paraver trace.
+/// comes with whether it is a whole run.
 fn in_folder(folder: &Path, depth: usize) -> Vec<(bool, Result<Found>)> {
     let listed = fs::read_dir(folder).and_then(Iterator::collect::<std::io::Result<Vec<_>>>);
     let mut entries = match listed {
@@ -132,30 +146,32 @@ fn in_folder(folder: &Path, depth: usize) -> Vec<(bool, Result<Found>)> {
     let (folders, files): (Vec<_>, Vec<_>) =
         entries.iter().partition(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()));
     let is_trace = |found: &Found| {
-        matches!(found.content, Content::Sqlite | Content::Report | Content::Paraver)
+        matches!(found.content, Content::Sqlite | Content::Report) || found.content.is_whole_run()
     };
     let (converted, mut found): (Vec<_>, Vec<_>) = (files.into_iter().map(fs::DirEntry::path))
         .map(|path| (identify(&path), path))
         .filter(|(found, path)| is_named_as_trace(path) || found.as_ref().is_ok_and(is_trace))
-        .map(|(found, path)| (is_paraver(&found, &path), found))
-        .partition(|&(is_paraver, _)| is_paraver);
+        .map(|(found, path)| (is_whole(&found, &path), found))
+        .partition(|&(is_whole, _)| is_whole);
     if found.is_empty() && depth < MAX_DEPTH {
-        let below = folders.into_iter().flat_map(|entry| in_folder(&entry.path(), depth + 1));
+        let folders = folders.into_iter().filter(|entry| anchor_of(&entry.path()).is_none());
+        let below = folders.flat_map(|entry| in_folder(&entry.path(), depth + 1));
         found = below.collect();
     }
-    // Beside or above reports, a Paraver trace is most likely what they were converted to.
-    if found.iter().any(|&(is_paraver, _)| !is_paraver) {
-        found.retain(|&(is_paraver, _)| !is_paraver);
+    // Beside or above reports, a whole run is most likely what they were converted to.
+    if found.iter().any(|&(is_whole, _)| !is_whole) {
+        found.retain(|&(is_whole, _)| !is_whole);
     } else if !converted.is_empty() {
         found = converted;
     }
     found
 }
 
-fn is_paraver(found: &Result<Found>, path: &Path) -> bool {
-    let is_named_so = without_compression(path).extension().is_some_and(|end| end == "prv");
+fn is_whole(found: &Result<Found>, path: &Path) -> bool {
+    let is_named_so =
+        without_compression(path).extension().is_some_and(|end| end == "prv" || end == "otf2");
     match found.as_ref().map(|found| found.content) {
-        Ok(Content::Paraver) => true,
+        Ok(Content::Paraver | Content::Otf2) => true,
         Ok(Content::Sqlite | Content::Report) => false,
         _ => is_named_so,
     }
@@ -217,6 +233,9 @@ fn report_or_export(
 fn usable(file: Found) -> Result<Found> {
     let (cause, remedy) = match file.content {
         Content::Sqlite | Content::Report | Content::Paraver => return Ok(file),
+        Content::Otf2 if file.compression.is_none() => return Ok(file),
+        Content::Otf2 => ("is a compressed OTF2 anchor", "unpack the whole archive"),
+        Content::Otf2Part => ("is only a part of an OTF2 archive", "give its .otf2 file"),
         Content::Empty => ("is empty", "let the profiler or the copy finish, or profile again"),
         Content::UnfinishedCapture => (
             "is an unfinished capture: the profiler did not turn it into a report",
@@ -227,8 +246,8 @@ fn usable(file: Found) -> Result<Found> {
             ("holds only the labels of a Paraver trace", "give the .prv or .prv.gz file beside it")
         }
         Content::Unknown => (
-            "is not an Nsight Systems report, a SQLite export of one, or a Paraver trace",
-            "give a .nsys-rep, .qdrep, .sqlite or .prv file, plain or compressed with gzip, xz or zstd",
+            "is not an Nsight Systems report, a SQLite export of one, or a Paraver or OTF2 trace",
+            "give a .nsys-rep, .qdrep, .sqlite or .prv file, plain or compressed with gzip, xz or zstd, or a .otf2 file",
         ),
     };
     Err(Error::input(&file.path, cause, remedy))

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use wakeline_formats::recognise::Content;
-use wakeline_formats::{nsys, paraver, unpack};
+use wakeline_formats::{nsys, otf2, paraver, unpack};
 use wakeline_model::{Description, Error, Result, Source};
 
 use crate::Context;
@@ -58,7 +58,7 @@ impl Inputs {
         context.progress.begin("opening", found.len() as u64);
         let began = Instant::now();
         let opened = context.map(found.into_iter().enumerate().collect(), |(index, found)| {
-            let opened = open(context, &exporter, index, found);
+            let opened = open(context, (&exporter, options), index, found);
             context.progress.advance(1);
             match opened {
                 Err(error @ Error::Input { .. }) => Ok(Err(error)),
@@ -73,16 +73,12 @@ impl Inputs {
         Ok(inputs)
     }
 
-    /// The files that a typed path stands for, each with whether it is a Paraver trace. None is
+    /// The files that a typed path stands for, each with whether it is a whole run. None is
     /// opened, and those that cannot be used are left out.
     pub fn list(context: &Context, typed: &Path, options: &InputOptions) -> Vec<(PathBuf, bool)> {
         let exporter = Exporter::new(context, options);
         let (found, _) = find::find(&[typed.into()], &exporter, &mut Vec::new());
-        found
-            .into_iter()
-            .flatten()
-            .map(|file| (file.path, file.content == Content::Paraver))
-            .collect()
+        found.into_iter().flatten().map(|file| (file.path, file.content.is_whole_run())).collect()
     }
 
     pub fn descriptions(&self) -> impl Iterator<Item = &Description> {
@@ -130,7 +126,7 @@ impl Inputs {
 /// Gives the source, and the warnings about it.
 fn open(
     context: &Context,
-    exporter: &Exporter,
+    (exporter, options): (&Exporter, &InputOptions),
     index: usize,
     found: Found,
 ) -> Result<(Box<dyn Source>, Vec<String>)> {
@@ -149,6 +145,11 @@ fn open(
             let text = unpacked("prv")?;
             let (trace, warnings) = paraver::Trace::open(&text, &found.path, room, &context.stop)?;
             return Ok((Box::new(trace), warnings));
+        }
+        Content::Otf2 => {
+            let options = otf2::Options { skip_bad: options.skip_bad, ..Default::default() };
+            let (archive, warnings) = otf2::Archive::open(&found.path, options, &context.stop)?;
+            return Ok((Box::new(archive), warnings));
         }
         Content::Report => exporter.export(&found.path, unpacked, describe)?,
         _ => describe(&unpacked("sqlite")?)?,

@@ -26,6 +26,7 @@ mod names;
 mod nsys2prv;
 mod nvtx;
 mod odd_numbers;
+mod otf2;
 mod outputs;
 mod paraver_input;
 mod payloads;

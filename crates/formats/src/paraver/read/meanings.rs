@@ -6,7 +6,6 @@ use wakeline_model::detail::{AccClass, MpiClass, OPENMP_CONSTRUCTS};
 use wakeline_model::{Kind, KindSet};
 
 use super::super::types::{Fixed, Form};
-use super::output::group;
 
 /// A type whose value tells more about another on its line. It is a [`Fixed`] or a constant here.
 pub type Field = u8;
@@ -47,7 +46,9 @@ impl Meaning {
             Meaning::Span(Span { kind: Kind::Memcpy, .. }) => {
                 KindSet::of(&[Kind::Memcpy, Kind::Memset])
             }
-            Meaning::Span(Span { kind, .. }) | Meaning::Instant(kind) => group(kind),
+            Meaning::Span(Span { kind, .. }) | Meaning::Instant(kind) => {
+                KindSet::sharing_a_batch_with(kind)
+            }
             Meaning::Sample { .. } => {
                 KindSet::of(&[Kind::GpuMetric, Kind::NicMetric, Kind::CpuCounter])
             }

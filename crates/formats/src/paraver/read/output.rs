@@ -13,19 +13,6 @@ use super::meanings::Meaning;
 use super::session::Session;
 use super::stitch::{Progress, Span};
 
-const OS_CALLS: KindSet = KindSet::of(&[Kind::OsRuntime, Kind::Pthread]);
-const SWITCHES: KindSet = KindSet::of(&[Kind::Sched, Kind::SchedOut]);
-
-/// The kinds that share a batch with this one, as they share a table in an export.
-pub const fn group(kind: Kind) -> KindSet {
-    match kind.family() {
-        Family::Ranges => KindSet::NVTX,
-        Family::Os => OS_CALLS,
-        Family::Sched => SWITCHES,
-        _ => KindSet::of(&[kind]),
-    }
-}
-
 #[derive(Clone, Copy, Debug)]
 pub struct Seat {
     pub track: TrackId,
@@ -155,14 +142,16 @@ impl<'a, 'c> Output<'a, 'c> {
 
     #[cold]
     fn add_batch(&mut self, seat: Seat, kind: Kind) -> usize {
-        let mut kinds = group(kind);
+        let mut kinds = KindSet::sharing_a_batch_with(kind);
         if kinds == KindSet::NVTX && self.session.vocabulary.ranges_are_mpi(self.trace, seat.task) {
             kinds = kinds.with(Kind::Mpi);
         }
         let (batch, process) =
             (self.out.add_batch(seat.process, seat.pid, Some(kinds)), seat.process.0 as usize);
         self.batches.resize(self.batches.len().max(process + 1), [0; Kind::COUNT]);
-        group(kind).iter().for_each(|kind| self.batches[process][kind as usize] = batch as u32 + 1);
+        KindSet::sharing_a_batch_with(kind)
+            .iter()
+            .for_each(|kind| self.batches[process][kind as usize] = batch as u32 + 1);
         batch
     }
 

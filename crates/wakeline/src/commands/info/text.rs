@@ -33,6 +33,7 @@ pub fn render(run: &Run, extent: &Extent) -> String {
         (
             match summary::is_paraver(job) {
                 true => "Other event types, which `convert` copies as they are",
+                false if summary::has_records(job) => "Records that are not read",
                 false => "Tables that are not converted",
             },
             summary::unread(run).map(|table| format!("  {table}\n")).collect(),

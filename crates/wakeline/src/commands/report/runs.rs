@@ -60,7 +60,7 @@ pub fn find(context: &Context, studying: &Studying, typed: &[PathBuf]) -> Result
     let (mut traces, mut arguments, mut owners) = (Vec::new(), Vec::new(), BTreeMap::new());
     for path in typed {
         let files = Inputs::list(context, &path, &options);
-        if !files.is_empty() && files.iter().all(|&(_, is_paraver)| is_paraver) {
+        if !files.is_empty() && files.iter().all(|&(_, is_whole)| is_whole) {
             traces.extend(files.into_iter().map(|(file, _)| file));
         } else {
             files
@@ -79,7 +79,7 @@ pub fn find(context: &Context, studying: &Studying, typed: &[PathBuf]) -> Result
     }
     let paths: Vec<_> = arguments.iter().map(|one| one.path.clone()).collect();
     let mut runs: Vec<_> = traces.into_iter().map(|file| vec![file]).collect();
-    let mut why = "a Paraver trace holds a whole job";
+    let mut why = "an OTF2 or a Paraver trace holds a whole job";
     if owners.is_empty() {
         runs[0].extend(paths);
         return Ok(Runs::Several(runs, why));
