@@ -24,6 +24,18 @@ pub fn one_line(text: &str) -> Cow<'_, str> {
     Cow::Owned(escaped)
 }
 
+/// JSON escapes only the first 32 control characters; the others can drive a terminal too.
+pub fn harmless_json(json: String) -> String {
+    if json.bytes().all(|byte| byte < 0x7f) {
+        return json;
+    }
+    let mut text = String::with_capacity(json.len() + 1);
+    for c in json.chars() {
+        if c > ' ' && is_unsafe(c) { text += &format!("\\u{:04x}", c as u32) } else { text.push(c) }
+    }
+    text
+}
+
 /// A CUDA function's name less a four-digit version: `cudaMalloc_v3020` is `cudaMalloc`.
 pub fn without_version(name: &str) -> &str {
     let is_version = |digits: &str| digits.len() == 4 && digits.bytes().all(|b| b.is_ascii_digit());

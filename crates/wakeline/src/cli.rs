@@ -7,7 +7,8 @@ use clap::{CommandFactory, Parser};
 use wakeline_model::Result;
 
 use crate::commands::{
-    analyze, convert, demo, diff, efficiency, info, nsys2prv, report, stats, stragglers, verdict,
+    analyze, convert, demo, diff, efficiency, info, nsys2prv, report, stats, stragglers, top,
+    verdict,
 };
 use crate::console;
 
@@ -21,6 +22,7 @@ Examples:
   wakeline analyze reports/              Rank what it loses time on
   wakeline diff before/ after/           Say what changed between two runs
   wakeline convert -o run.prv reports/   Merge its reports into one Paraver trace
+  wakeline top                           Watch the GPUs of this machine or a job
 
 Exit status: 0 on success, 1 for bad input, 2 for bad usage, 130 if interrupted.";
 
@@ -38,6 +40,7 @@ enum Command {
     Info(info::Args),
     Stats(stats::Args),
     Analyze(analyze::Args),
+    Top(top::Args),
     Demo(demo::Args),
     Nsys2prv(nsys2prv::Args),
     /// Print a completion script for a shell
@@ -97,6 +100,7 @@ pub fn run() -> Result<()> {
         Command::Info(args) => info::run(&args),
         Command::Stats(args) => stats::run(&args),
         Command::Analyze(args) => analyze::run(&args),
+        Command::Top(args) => top::run(&args),
         Command::Demo(args) => demo::run(&args),
         Command::Nsys2prv(args) => nsys2prv::run(&args),
         Command::Completions { shell } => {

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use wakeline_engine::Progress;
-use wakeline_model::text::{is_unsafe, one_line};
+use wakeline_model::text::{harmless_json, one_line};
 use wakeline_model::{Error, Result};
 
 /// Writes a result. A reader that leaves early, as `head` does, is no error.
@@ -72,12 +72,7 @@ impl Progress for Bar {
 /// Writes a result for programs.
 pub fn print_json(value: &impl serde::Serialize) -> Result<()> {
     let whole = serde_json::to_string_pretty(value).expect("results have text keys");
-    // JSON escapes only the first 32 control characters; the others can drive a terminal too.
-    let mut text = String::with_capacity(whole.len() + 1);
-    for c in whole.chars() {
-        if c > ' ' && is_unsafe(c) { text += &format!("\\u{:04x}", c as u32) } else { text.push(c) }
-    }
-    print(&(text + "\n"))
+    print(&(harmless_json(whole) + "\n"))
 }
 
 /// Lines of a sentence that may hold names from a trace, as wide as the terminal allows.

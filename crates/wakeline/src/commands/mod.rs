@@ -11,4 +11,5 @@ pub mod report;
 pub mod stats;
 pub mod stragglers;
 mod tables;
+pub mod top;
 pub mod verdict;

@@ -97,14 +97,17 @@ impl Running {
 /// From here on a signal ends the command through its error path, which removes its files.
 pub fn stop_on_signals() -> Stop {
     let stop = Stop::default();
-    for signal in [SIGINT, SIGTERM, SIGHUP] {
-        if signal != SIGHUP || !is_ignored(signal) {
-            _ = signal_hook::flag::register(signal, stop.0.clone());
-        }
+    for signal in ending_signals() {
+        _ = signal_hook::flag::register(signal, stop.0.clone());
     }
+    stop
+}
+
+/// The signals that ask a command to end, for the caller to catch.
+pub fn ending_signals() -> Vec<i32> {
     // Caught, this makes a write past `ulimit -f` fail like one to a full disk.
     _ = signal_hook::flag::register(SIGXFSZ, Stop::default().0);
-    stop
+    [SIGINT, SIGTERM].into_iter().chain((!is_ignored(SIGHUP)).then_some(SIGHUP)).collect()
 }
 
 /// As SIGHUP is under `nohup`.
