@@ -74,6 +74,10 @@ impl Context {
         self.pool.current_num_threads()
     }
 
+    pub fn scratch(&self) -> &Path {
+        &self.scratch
+    }
+
     /// A private folder that goes away with this context.
     pub(crate) fn folder(&self) -> Result<&Path> {
         if self.folder.get().is_none() {

@@ -1,5 +1,6 @@
 //! From the paths a user typed to a run, and from a run to its outputs, within a memory budget.
 
+pub mod cache;
 mod context;
 mod counts;
 pub mod inputs;

@@ -1,6 +1,7 @@
 //! The first round: every partition of every source is read once, in parallel.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::AcqRel};
 
 use parking_lot::Mutex;
@@ -59,7 +60,7 @@ pub type Verdicts = Vec<Option<Error>>;
 
 pub fn scan<G: Gather>(
     context: &Context,
-    sources: &[Box<dyn Source>],
+    sources: &[Arc<dyn Source>],
     reading: Reading,
     start: impl Fn(&mut Catalog) -> G + Sync,
 ) -> Result<Result<Scanned<G>, Verdicts>> {

@@ -73,7 +73,7 @@ impl Event {
 
     #[inline]
     pub fn has(&self, flag: Flags) -> bool {
-        self.flags.0 & flag.0 != 0
+        self.flags.has(flag)
     }
 }
 
@@ -101,6 +101,11 @@ impl Flags {
     pub const ENDS_LATER: Self = Self(1 << 6);
     /// A range that ends on another thread than it starts on.
     pub const CHANGES_THREAD: Self = Self(1 << 7);
+
+    #[inline]
+    pub fn has(self, flag: Self) -> bool {
+        self.0 & flag.0 != 0
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

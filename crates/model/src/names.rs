@@ -65,6 +65,11 @@ impl Names {
         found.map(|&(id, _)| id)
     }
 
+    /// In order of id.
+    pub fn iter(&self) -> impl Iterator<Item = &str> {
+        self.bounds.windows(2).map(|bounds| &self.text[bounds[0]..bounds[1]])
+    }
+
     #[inline]
     pub fn text(&self, id: NameId) -> &str {
         let index = id.0 as usize;

@@ -13,6 +13,13 @@ pub use aligned::wrap;
 pub use format::{FORMATS, Format, FormatHelp};
 pub use shorten::shorten;
 
+/// A cell that is not text, as CSV has it.
+pub fn plain_number(cell: &Cell<'_>) -> String {
+    let mut text = String::new();
+    number::append(cell, false, &mut text);
+    text
+}
+
 /// Where a table goes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Medium {

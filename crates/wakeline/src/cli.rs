@@ -8,7 +8,7 @@ use wakeline_model::Result;
 
 use crate::commands::{
     analyze, convert, demo, diff, efficiency, info, nsys2prv, report, stats, stragglers, top,
-    verdict,
+    verdict, view,
 };
 use crate::console;
 
@@ -17,6 +17,7 @@ Examples:
   wakeline demo                          Make a synthetic job, and find its straggler
   wakeline reports/                      Say on one screen why a job is slow
   wakeline report -o run.html reports/   Write all that is known about it as one page
+  wakeline view reports/                 Show its timeline in the browser
   wakeline info reports/                 Show a job's ranks, devices and events
   wakeline stats reports/                Sum up its time by kernel, call and range
   wakeline analyze reports/              Rank what it loses time on
@@ -36,6 +37,7 @@ enum Command {
     Stragglers(stragglers::Args),
     Diff(diff::Args),
     Report(report::Args),
+    View(view::Args),
     Convert(convert::Args),
     Info(info::Args),
     Stats(stats::Args),
@@ -96,6 +98,7 @@ pub fn run() -> Result<()> {
         Command::Stragglers(args) => stragglers::run(&args),
         Command::Diff(args) => diff::run(&args),
         Command::Report(args) => report::run(&args),
+        Command::View(args) => view::run(&args),
         Command::Convert(args) => convert::run(&args),
         Command::Info(args) => info::run(&args),
         Command::Stats(args) => stats::run(&args),

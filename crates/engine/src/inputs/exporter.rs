@@ -15,9 +15,9 @@ use wakeline_formats::recognise::without_compression;
 use wakeline_model::text::{one_line, shell_word};
 use wakeline_model::{Error, Result};
 
-use super::cache::{Cache, Entry};
 use super::{Account, InputOptions};
 use crate::Context;
+use crate::cache::{Cache, Entry, Shelf};
 
 const OPTIONS: [&str; 3] = ["export", "--type=sqlite", "--force-overwrite=true"];
 /// Without these, NVTX payloads are left out. Older versions do not know them.
@@ -67,10 +67,12 @@ impl<'a> Exporter<'a> {
     }
 
     fn entry(&self, report: &Path) -> Result<Entry> {
-        let lasting = || self.cache.get_or_init(|| Cache::open(self.options.cache.as_deref()));
+        let lasting = || {
+            self.cache.get_or_init(|| Cache::open(self.options.cache.as_deref(), Shelf::EXPORTS))
+        };
         match (!self.options.no_cache).then(lasting) {
             Some(Ok(cache)) => cache.entry(report),
-            _ => Cache::within(self.context.folder()?).entry(report),
+            _ => Cache::within(self.context.folder()?, Shelf::EXPORTS).entry(report),
         }
     }
 

@@ -1,10 +1,10 @@
 //! From the paths that a user typed to sources that can be read.
 
-mod cache;
 mod exporter;
 mod find;
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use wakeline_formats::recognise::Content;
@@ -38,7 +38,7 @@ pub struct Account {
 
 pub struct Inputs {
     /// In natural order of their paths.
-    pub(crate) sources: Vec<Box<dyn Source>>,
+    pub(crate) sources: Vec<Arc<dyn Source>>,
     /// Every file that was named or found.
     pub paths: Vec<PathBuf>,
     pub(crate) account: Account,
@@ -67,7 +67,7 @@ impl Inputs {
         })?;
         exporter.finish(&mut inputs.account, began.elapsed());
         for (source, warnings) in inputs.sift(opened)? {
-            inputs.sources.push(source);
+            inputs.sources.push(source.into());
             inputs.account.warnings.extend(warnings);
         }
         Ok(inputs)
@@ -79,6 +79,31 @@ impl Inputs {
         let exporter = Exporter::new(context, options);
         let (found, _) = find::find(&[typed.into()], &exporter, &mut Vec::new());
         found.into_iter().flatten().map(|file| (file.path, file.content.is_whole_run())).collect()
+    }
+
+    /// Every file that [`Self::open`] would consider. None is opened.
+    pub fn files(
+        context: &Context,
+        typed: &[PathBuf],
+        options: &InputOptions,
+    ) -> Result<Vec<PathBuf>> {
+        let (found, paths) = find::find(typed, &Exporter::new(context, options), &mut Vec::new());
+        let (sources, account) = Default::default();
+        let mut inputs = Self { sources, paths, account, skip_bad: options.skip_bad };
+        inputs.sift(found).map(|_| inputs.paths)
+    }
+
+    /// The same sources for one more reading, which must not overlap another. What was said of
+    /// them is handed over once.
+    pub fn again(&mut self) -> Result<Self> {
+        // A reading that was given up has left them open.
+        self.sources.iter().try_for_each(|source| source.close())?;
+        Ok(Self {
+            sources: self.sources.clone(),
+            paths: self.paths.clone(),
+            account: std::mem::take(&mut self.account),
+            skip_bad: self.skip_bad,
+        })
     }
 
     pub fn descriptions(&self) -> impl Iterator<Item = &Description> {

@@ -1,6 +1,7 @@
 //! Joins CUDA calls with the work and the waits that share their correlation id.
 
 use bytemuck::{Pod, Zeroable};
+use wakeline_matching::launches::{Calls, by_correlation};
 use wakeline_model::detail::{CudaEvent, Link, Transfer, Wait, words};
 use wakeline_model::{
     Census, Event, Family, Flags, Kind, KindSet, Loss, Place, ProcessId, Record, Result, TrackId,
@@ -9,7 +10,7 @@ use wakeline_model::{
 use super::placer::Placer;
 use super::sweep::Sweep;
 use super::{Stream, Streams};
-use crate::sorting::{Key, Shards, SortedRun, Spool, by_time, merge};
+use crate::sorting::{Shards, SortedRun, Spool, by_time, merge};
 
 /// A large process is joined in pieces, so that several threads can work on it.
 const CALLS_PER_SHARD: u64 = 1 << 16;
@@ -21,13 +22,6 @@ const MAX_SHARDS: u64 = 8;
 struct Call {
     thread: TrackId,
     result: u32,
-}
-
-/// An id's calls, then all that may belong to them.
-#[inline]
-fn by_correlation(record: Record<'_>) -> Key {
-    let follows = record.event.kind() != Kind::CudaApi;
-    (i64::from(record.event.tag) << 1 | i64::from(follows), record.event.start)
 }
 
 /// Places calls and GPU work, and sets aside what the join needs.
@@ -93,27 +87,17 @@ pub fn pair<C: Census>(
     placer: &mut Placer<C>,
 ) -> Result<Streams> {
     let mut waits = Shards::new(spool, by_time, 1, shard as u32);
-    let mut calls = Vec::<(Event, Call)>::new();
+    let mut calls = Calls::default();
     merge(runs, by_correlation, spool, |record| {
         let event = *record.event;
-        if calls.last().is_some_and(|(call, _)| call.tag != event.tag) {
-            calls.clear();
-        }
         if event.kind() == Kind::CudaApi {
-            // A driver call inside a runtime call can have the same id; the outer one counts.
-            let call = *record.detail::<Call>();
-            let encloses =
-                |(outer, its): &(Event, Call)| its.thread == call.thread && outer.end >= event.end;
-            if !calls.last().is_some_and(encloses) {
-                calls.push((event, call));
-            }
+            let Call { thread, result } = *record.detail();
+            calls.add(event, thread, result);
             return Ok(());
         }
-        // Ids are not unique: of several calls, take the last that began in time.
-        let began = calls.partition_point(|(call, _)| call.start <= event.start);
-        let call = calls.get(began.saturating_sub(1));
+        let call = calls.find(&event);
         match event.kind().family() {
-            Family::Gpu => draw(call.map(|(call, _)| call), record, placer),
+            Family::Gpu => draw(call.map(|(call, ..)| call), record, placer),
             _ => adopt(call, record, placer).map_or(Ok(()), |(event, detail)| {
                 waits.push(0, event, detail.as_ref().map_or(&[], words))
             }),
@@ -140,20 +124,20 @@ fn draw<C: Census>(call: Option<&Event>, work: Record<'_>, placer: &mut Placer<C
 
 /// Moves a wait or a CUDA event to the thread of its call.
 fn adopt<C: Census>(
-    call: Option<&(Event, Call)>,
+    call: Option<&(Event, TrackId, u32)>,
     record: Record<'_>,
     placer: &mut Placer<C>,
 ) -> Option<(Event, Option<CudaEvent>)> {
     let mut event = *record.event;
     let mut detail = record.details::<CudaEvent>().first().copied();
     match (call, &mut detail) {
-        (Some((call, about)), None) => {
+        (Some((call, thread, _)), None) => {
             let wait = Wait::of_call(placer.plan.run.catalog.names.text(call.name));
-            (event.track, event.name) = (about.thread, placer.plan.wait_names[wait as usize]);
+            (event.track, event.name) = (*thread, placer.plan.wait_names[wait as usize]);
         }
-        (Some((call, about)), Some(detail)) => {
-            (event.track, event.start, event.end) = (about.thread, call.start, call.start);
-            detail.result = Some(about.result.into()).into();
+        (Some(&(call, thread, result)), Some(detail)) => {
+            (event.track, event.start, event.end) = (thread, call.start, call.start);
+            detail.result = Some(result.into()).into();
         }
         (None, _) if event.has(Flags::UNTIMED) => {
             placer.lose(Loss::UntimedCudaEvent);

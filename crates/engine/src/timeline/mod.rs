@@ -14,7 +14,6 @@ mod messages;
 mod placer;
 mod plan;
 mod rows;
-mod sched;
 mod selection;
 mod sweep;
 mod windows;
@@ -33,6 +32,8 @@ pub use edges::{Sorter, Windows};
 use gather::Gatherer;
 use placer::Placer;
 use plan::Plan;
+pub use plan::{Axis, axes};
+pub use rows::{owners, row};
 pub use selection::{CallFilter, DomainFilter, Selection, TimeFilter};
 use windows::Buckets;
 

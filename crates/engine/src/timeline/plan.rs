@@ -7,7 +7,7 @@ use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 use wakeline_matching::messages::Communicators;
 use wakeline_model::{
-    Domain, Error, Event, Family, Flags, NameId, Place, ProcessId, Rank, Result, Track, TrackId,
+    Domain, Error, Event, Family, Flags, NameId, ProcessId, Rank, Result, TrackId,
 };
 
 use super::communicators::Groups;
@@ -68,7 +68,7 @@ impl<'a> Plan<'a> {
         let tagged: Vec<_> = run.catalog.domains().map(|(domain, _)| shown_as(domain)).collect();
         let domains: Vec<_> = tagged.iter().collect::<BTreeSet<_>>().into_iter().cloned().collect();
         let index = |domain| domains.partition_point(|other| other < domain) as u32;
-        let (shown_ranks, owners) = (shown_ranks(run, selection)?, owners(run));
+        let (shown_ranks, owners) = (shown_ranks(run, selection)?, super::owners(run));
         let tracks = run.catalog.tracks().iter().zip(&owners);
         let shown = tracks.filter(|&(_, &rank)| shown_ranks[rank]).map(|(track, _)| track.process);
         let ranks = run.job.ranks.iter().enumerate();
@@ -131,7 +131,8 @@ impl<'a> Plan<'a> {
     }
 }
 
-fn axes(run: &Run, selection: &Selection) -> Vec<Axis> {
+/// By source.
+pub fn axes(run: &Run, selection: &Selection) -> Vec<Axis> {
     let time = selection.time;
     let axis = |offset: i64| {
         let origin = if time.is_local { offset } else { 0 };
@@ -163,22 +164,4 @@ fn shown_ranks(run: &Run, selection: &Selection) -> Result<Vec<bool>> {
             || selection.ranks.iter().any(|wanted| wanted.contains(&rank.number))
     };
     Ok(ranks.iter().map(is_shown).collect())
-}
-
-/// A GPU's metrics go with the first of their report's ranks that uses that GPU.
-fn owners(run: &Run) -> Vec<usize> {
-    let (of_process, mut of_gpu) = (run.owners(), FxHashMap::default());
-    for (index, rank) in run.job.ranks.iter().enumerate() {
-        for &gpu in rank.process.iter().flat_map(|&id| &run.process(id).gpus) {
-            of_gpu.entry((rank.source as u32, gpu)).or_insert(index);
-        }
-    }
-    let owner = |track: &Track| {
-        let user = match track.key.place {
-            Place::GpuMetrics { gpu } => of_gpu.get(&(track.key.process.source, gpu)).copied(),
-            _ => None,
-        };
-        user.unwrap_or(of_process[track.process.0 as usize])
-    };
-    run.catalog.tracks().iter().map(owner).collect()
 }

@@ -1,11 +1,13 @@
 //! Gives each track that has events a row in its rank's task.
 
 use rustc_hash::FxHashMap;
-use wakeline_model::{Kind, Place, ProcessKey, Row, RowKind, RowPosition, Task, Timeline, TrackId};
+use wakeline_model::{
+    Kind, Place, ProcessKey, Row, RowKind, RowPosition, Task, Timeline, Track, TrackId,
+};
 
 use super::placer::Placed;
 use super::plan::Plan;
-use crate::is_mpi_domain;
+use crate::{Run, is_mpi_domain};
 
 pub fn arrange<C>(plan: Plan, placed: &Placed<C>) -> Timeline {
     let extra = std::mem::take(&mut *plan.extra_tracks.lock());
@@ -14,7 +16,8 @@ pub fn arrange<C>(plan: Plan, placed: &Placed<C>) -> Timeline {
     let mut by_rank = vec![Vec::new(); plan.shown_ranks.len()];
     for &track in &placed.tracks {
         let (base, lane) = origins.get(&track).copied().unwrap_or((track, 0));
-        by_rank[plan.owners[base.0 as usize]].push((row(&plan, base, lane), track));
+        by_rank[plan.owners[base.0 as usize]]
+            .push((row(plan.run, plan.owners[base.0 as usize], base, lane), track));
     }
 
     let mut positions = vec![RowPosition::default(); plan.owners.len() + origins.len()];
@@ -57,8 +60,9 @@ pub fn arrange<C>(plan: Plan, placed: &Placed<C>) -> Timeline {
     }
 }
 
-fn row(plan: &Plan, track: TrackId, lane: u32) -> Row {
-    let (job, catalog) = (&plan.run.job, &plan.run.catalog);
+/// `owner` is the track's entry in [`owners`].
+pub fn row(run: &Run, owner: usize, track: TrackId, lane: u32) -> Row {
+    let (job, catalog) = (&run.job, &run.catalog);
     let track = catalog.tracks()[track.0 as usize];
     let process @ ProcessKey { source, pid } = track.key.process;
     let number = |gpu| job.device(source as usize, gpu).map_or(gpu, |device| device.number);
@@ -78,6 +82,25 @@ fn row(plan: &Plan, track: TrackId, lane: u32) -> Row {
         Place::Counters { label } => RowKind::Counters { label: catalog.names.text(label).into() },
     };
     let is_hardware = matches!(track.key.place, Place::GpuMetrics { .. } | Place::Counters { .. });
-    let is_helper = !is_hardware && !plan.rank_of.contains_key(&track.process);
+    let is_helper = !is_hardware && job.ranks[owner].process != Some(track.process);
     Row { helper: is_helper.then_some(pid), kind, lane }
+}
+
+/// For each track, an index into the job's ranks. A GPU's metrics go with the first of their
+/// report's ranks that uses that GPU.
+pub fn owners(run: &Run) -> Vec<usize> {
+    let (of_process, mut of_gpu) = (run.owners(), FxHashMap::default());
+    for (index, rank) in run.job.ranks.iter().enumerate() {
+        for &gpu in rank.process.iter().flat_map(|&id| &run.process(id).gpus) {
+            of_gpu.entry((rank.source as u32, gpu)).or_insert(index);
+        }
+    }
+    let owner = |track: &Track| {
+        let user = match track.key.place {
+            Place::GpuMetrics { gpu } => of_gpu.get(&(track.key.process.source, gpu)).copied(),
+            _ => None,
+        };
+        user.unwrap_or(of_process[track.process.0 as usize])
+    };
+    run.catalog.tracks().iter().map(owner).collect()
 }

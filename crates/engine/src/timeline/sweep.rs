@@ -1,11 +1,12 @@
 //! Goes through one process's events of one family in time order.
 
+use wakeline_matching::Switches;
 use wakeline_model::detail::{Attribute, Mpi, MpiClass, Value, words};
 use wakeline_model::{Census, Event, Family, Flags, Kind, Loss, ProcessId, Record, Result};
 
 use super::placer::Placer;
 use super::plan::Axis;
-use super::{Streams, launches, memory, messages, sched};
+use super::{Streams, launches, memory, messages};
 use crate::run::is_mpi_domain;
 use crate::sorting::{SortedRun, Spool, by_time, merge};
 
@@ -52,7 +53,7 @@ pub fn sweep<C: Census>(
         }
         Family::Mpi => return messages::sweep(sweep, placer),
         Family::Ranges => ranges(sweep, placer),
-        Family::Sched => sched::sweep(sweep, placer),
+        Family::Sched => switches(sweep, placer),
         Family::Memory => memory::sweep(sweep, placer),
         Family::Links => messages::copy(sweep, placer),
         Family::States => sweep.each(placer, |placer, state, _| {
@@ -62,6 +63,16 @@ pub fn sweep<C: Census>(
         _ => sweep.each(placer, |placer, event, detail| placer.place(event, detail).map(drop)),
     }?;
     Ok(Vec::new())
+}
+
+fn switches<C: Census>(sweep: Sweep, placer: &mut Placer<C>) -> Result<()> {
+    let (last, mut switches) = (sweep.axis.last, Switches::default());
+    sweep.each(placer, |placer, event, _| {
+        let ended = switches.add(event, &mut placer.placed.tally);
+        ended.map_or(Ok(()), |span| placer.place(span, &[]).map(drop))
+    })?;
+    let running = switches.finish(last, &mut placer.placed.tally);
+    running.into_iter().try_for_each(|span| placer.place(span, &[]).map(drop))
 }
 
 /// Gives ranges their job-wide domain and their category's name.

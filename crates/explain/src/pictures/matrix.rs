@@ -58,7 +58,14 @@ impl Matrix {
 }
 
 impl Matrices {
-    pub(super) fn of(study: &Study, lanes: &Lanes) -> Self {
+    /// `None` for a job of one rank and at most one GPU.
+    pub fn of(study: &Study) -> Option<Self> {
+        Some(Lanes::of(study))
+            .filter(|lanes| lanes.keys.len() > 1)
+            .map(|lanes| Self::between(study, &lanes))
+    }
+
+    fn between(study: &Study, lanes: &Lanes) -> Self {
         let (matches, window) = (&study.matches, study.window.span);
         let per_bin = lanes.labels.len().div_ceil(MAX_BINS).next_power_of_two();
         let bins: Vec<_> =

@@ -21,7 +21,6 @@ const MAX_MARKED: usize = 8;
 pub struct Pictures {
     pub heat: Option<HeatMap>,
     pub durations: Option<Durations>,
-    /// `None` for a job of one rank and at most one GPU.
     pub matrices: Option<Matrices>,
     /// By rank number: for each of its GPUs, how long that is idle or only copies.
     pub slack_ns: BTreeMap<u32, Vec<i64>>,
@@ -45,7 +44,7 @@ impl Pictures {
         Ok(Self {
             heat: HeatMap::of(study, &lanes, &edges, &profiles, &marked),
             durations: Durations::of(study, marked.first().copied())?,
-            matrices: (lanes.keys.len() > 1).then(|| Matrices::of(study, &lanes)),
+            matrices: Matrices::of(study),
             slack_ns,
         })
     }

@@ -3,9 +3,9 @@
 use serde::Serialize;
 
 use super::workers::Table;
-use crate::Study;
 use crate::robust::{median, quantile, spread};
 use crate::steps::{Anchor, warm_up};
+use crate::{Span, Study};
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Iterations {
@@ -23,6 +23,9 @@ pub struct Iterations {
     pub outliers: Vec<usize>,
     /// For each whole step, the median over the ranks.
     pub steps_ns: Vec<i64>,
+    /// For each whole step, from its first start to its last end on any rank's own clock.
+    #[serde(skip)]
+    pub spans: Vec<Option<Span>>,
 }
 
 /// The length beyond which a step is unusually long.
@@ -42,7 +45,15 @@ impl Iterations {
         let (mut steady, slow) = (steps_ns[warm_up..].to_vec(), limit(&steps_ns[warm_up..]));
         let [median_ns, p99_ns, max_ns] =
             [0.5, 0.99, 1.0].map(|q| quantile(&mut steady, q).unwrap_or(0));
+        let hull = |step: usize| {
+            table
+                .workers
+                .iter()
+                .filter_map(|worker| Some(worker.steps[step]?.span))
+                .reduce(Span::hull)
+        };
         Self {
+            spans: (0..table.step_count).map(hull).collect(),
             source: anchor.source(),
             name: anchor.label(&study.capture).into(),
             count: steps_ns.len(),

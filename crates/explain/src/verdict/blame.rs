@@ -5,7 +5,8 @@ use std::collections::BTreeSet;
 use wakeline_model::text::shell_word;
 use wakeline_model::words::{counted, duration, percent, some_ranges};
 
-use super::Finding;
+use super::{Finding, Site};
+use crate::Span;
 use crate::stragglers::{Cause, Hang, Straggler, Stragglers};
 
 const MAX_FINDINGS: usize = 5;
@@ -88,6 +89,7 @@ fn moving(all: &Stragglers) -> Option<Finding> {
         .first()
         .map_or(String::new(), |place| format!(", most in `{}`", place.name));
     Some(Finding {
+        site: all.stragglers.iter().find(|one| one.moves).map(site),
         key: "moving_stalls",
         title: "Moving stalls".into(),
         lost_ns: Some(stalls.iter().map(|one| one.lost_ns).sum()),
@@ -100,8 +102,17 @@ fn moving(all: &Stragglers) -> Option<Finding> {
     })
 }
 
+fn site(one: &Straggler) -> Site {
+    Site { rank: one.rank, device: one.device, span: Span::new(one.from_ns, one.to_ns) }
+}
+
 pub fn findings(all: &Stragglers) -> Vec<Finding> {
-    let hang = |hang| Finding {
+    let hang = |hang: &Hang| Finding {
+        site: hang.missing.iter().chain(&hang.entered).next().map(|&rank| Site {
+            rank,
+            device: None,
+            span: Span::new(hang.since_ns, i64::MAX),
+        }),
         key: "hang",
         title: "Hang".into(),
         lost_ns: None,
@@ -110,6 +121,7 @@ pub fn findings(all: &Stragglers) -> Vec<Finding> {
     };
     let straggler = |one: &Straggler| Finding {
         key: "straggler",
+        site: Some(site(one)),
         title: format!("{} straggles", who(one)),
         lost_ns: Some(one.lost_ns),
         text: format!("{} {}.", who(one), describe(one)),

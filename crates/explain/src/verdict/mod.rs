@@ -5,6 +5,7 @@ mod blame;
 use serde::Serialize;
 use wakeline_model::words::{counted, duration, percent};
 
+use crate::Span;
 use crate::efficiency::Efficiency;
 use crate::stragglers::Stragglers;
 pub use blame::{describe, describe_hang, who, who_is_at_fault};
@@ -21,6 +22,18 @@ pub struct Finding {
     /// A sentence.
     pub text: String,
     pub advice: String,
+    #[serde(skip)]
+    pub site: Option<Site>,
+}
+
+/// Where a finding can be seen.
+#[derive(Clone, Copy, Debug)]
+pub struct Site {
+    /// As users number them.
+    pub rank: u32,
+    pub device: Option<u32>,
+    /// On the corrected clock. That of a hang has no end.
+    pub span: Span,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -173,6 +186,7 @@ fn losses(run: &Efficiency, stragglers: &Stragglers) -> Vec<Finding> {
         left -= lost;
         (lost >= LEAST_LOSS).then(|| Finding {
             key,
+            site: None,
             title: title.into(),
             lost_ns: Some((lost * whole) as i64),
             text,

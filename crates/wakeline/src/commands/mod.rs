@@ -13,3 +13,4 @@ pub mod stragglers;
 mod tables;
 pub mod top;
 pub mod verdict;
+pub mod view;

@@ -1,6 +1,7 @@
 //! Options that several commands share.
 
 pub mod kinds;
+pub mod runs;
 pub mod study;
 pub mod values;
 
@@ -30,7 +31,7 @@ pub struct Reading {
     #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     #[arg(default_value = "false", hide_default_value = true, action = clap::ArgAction::Set, ignore_case = true)]
     pub force_export: bool,
-    /// Where exports are kept [default: $XDG_CACHE_HOME/wakeline, else ~/.cache/wakeline]
+    /// Where exports and indexes are kept [default: $XDG_CACHE_HOME/wakeline, else ~/.cache/wakeline]
     #[arg(long, value_name = "FOLDER", value_hint = ValueHint::DirPath)]
     pub cache_dir: Option<PathBuf>,
 }
@@ -87,10 +88,13 @@ pub struct Running {
 }
 
 impl Running {
-    pub fn context(&self) -> Result<Context> {
+    pub fn resources(&self) -> Resources {
         let (jobs, scratch) = (self.jobs.map(usize::from), self.scratch.clone());
-        let resources = Resources { jobs, memory: self.memory, scratch };
-        Context::new(resources, stop_on_signals(), Box::new(Bar::new(!self.quiet)))
+        Resources { jobs, memory: self.memory, scratch }
+    }
+
+    pub fn context(&self) -> Result<Context> {
+        Context::new(self.resources(), stop_on_signals(), Box::new(Bar::new(!self.quiet)))
     }
 }
 

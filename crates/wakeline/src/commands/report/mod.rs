@@ -1,7 +1,6 @@
 //! `wakeline report`.
 
 mod hints;
-mod runs;
 
 use std::path::PathBuf;
 
@@ -20,9 +19,9 @@ use wakeline_model::{Error, Result, Severity};
 use wakeline_report::{Comparison, Report, Run};
 
 use super::efficiency::ScalingKind;
+use crate::options::runs::{self, Runs};
 use crate::options::study::{Detail, Studying, run_name};
 use crate::{console, summary, words};
-use runs::Runs;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -93,7 +92,7 @@ fn gather(args: &Args, context: &Context, file: &Output) -> Result<Report> {
             (args.inputs.chunks(1).map(Vec::from).collect(), None, None)
         }
         () if args.one_run => (whole(), None, None),
-        () => match runs::find(context, studying, &args.inputs)? {
+        () => match runs::find(context, &studying.reading.input_options(), &args.inputs)? {
             Runs::One(inputs) => (whole(), inputs, None),
             Runs::Several(groups, why) => (groups, None, Some(why)),
         },

@@ -5,11 +5,9 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use wakeline_engine::Context;
-use wakeline_engine::inputs::Inputs;
+use wakeline_engine::inputs::{InputOptions, Inputs};
 use wakeline_model::text::natural_order;
 use wakeline_model::{Description, Result};
-
-use crate::options::study::Studying;
 
 pub enum Runs {
     /// With its inputs, if they had to be opened to know it.
@@ -54,12 +52,12 @@ fn by_name(a: &Path, b: &Path) -> std::cmp::Ordering {
     natural_order(a.as_os_str().as_bytes(), b.as_os_str().as_bytes())
 }
 
-pub fn find(context: &Context, studying: &Studying, typed: &[PathBuf]) -> Result<Runs> {
-    let (options, mut typed) = (studying.reading.input_options(), typed.to_vec());
+pub fn find(context: &Context, options: &InputOptions, typed: &[PathBuf]) -> Result<Runs> {
+    let mut typed = typed.to_vec();
     typed.sort_by(|a, b| by_name(a, b));
     let (mut traces, mut arguments, mut owners) = (Vec::new(), Vec::new(), BTreeMap::new());
     for path in typed {
-        let files = Inputs::list(context, &path, &options);
+        let files = Inputs::list(context, &path, options);
         if !files.is_empty() && files.iter().all(|&(_, is_whole)| is_whole) {
             traces.extend(files.into_iter().map(|(file, _)| file));
         } else {
@@ -84,7 +82,7 @@ pub fn find(context: &Context, studying: &Studying, typed: &[PathBuf]) -> Result
         runs[0].extend(paths);
         return Ok(Runs::Several(runs, why));
     }
-    let inputs = studying.open(context, &paths)?;
+    let inputs = Inputs::open(context, &paths, options)?;
     for about in inputs.descriptions() {
         owners.get(&about.path).into_iter().for_each(|&at| arguments[at].add(about));
     }

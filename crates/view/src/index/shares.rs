@@ -1,0 +1,62 @@
+//! How much of each column is busy, given sums of what starts in it.
+
+use std::ops::Range;
+
+use wakeline_model::Result;
+
+use super::items::{ACTIVITIES, Crowd, Entry, Stretch};
+use super::pyramid::Pyramid;
+use super::store::Store;
+
+/// Visits each column in which events start, with the time that any event covers of it. Gives the
+/// event before them all.
+pub fn busy(
+    events: &Pyramid<Entry>,
+    store: &Store,
+    (level, columns): (u8, Range<i64>),
+    crowds: &mut Vec<(i64, i64, Crowd)>,
+) -> Result<Option<(u32, Entry)>> {
+    crowds.clear();
+    let keep = |column, crowd: &Crowd| crowds.push((column, 0, *crowd));
+    let earlier = events.columns(store, (level, columns), keep)?;
+    let mut reach = earlier.map_or(i64::MIN, |(_, entry)| entry.end);
+    for (column, busy, crowd) in crowds {
+        let (from, to) = (*column << level, (*column + 1) << level);
+        *busy = crowd.total_ns + (reach.max(from) - from) - (crowd.last.end.max(to) - to);
+        reach = crowd.last.end;
+    }
+    Ok(earlier)
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct HeatColumn {
+    pub busy_ns: [i64; ACTIVITIES],
+    pub longest_ns: i64,
+    pub gap_ns: i64,
+}
+
+/// Fills in the columns from `first` on.
+pub fn heat(
+    stretches: &Pyramid<Stretch>,
+    store: &Store,
+    (level, first): (u8, i64),
+    out: &mut [HeatColumn],
+) -> Result<()> {
+    out.fill(HeatColumn::default());
+    let columns = first..first + out.len() as i64;
+    let spill = |out: &mut [HeatColumn], from: i64, stretch: &Stretch| {
+        let reached = (from..).take_while(|column| column << level < stretch.end());
+        for (column, own) in reached.zip(&mut out[(from - first) as usize..]) {
+            own.busy_ns[stretch.activity()] += (stretch.end() - (column << level)).min(1 << level);
+        }
+    };
+    let earlier = stretches.columns(store, (level, columns), |column, heat| {
+        let (own, to) = (&mut out[(column - first) as usize], (column + 1) << level);
+        own.busy_ns.iter_mut().zip(heat.totals_ns).for_each(|(busy, ns)| *busy += ns);
+        own.busy_ns[heat.last.activity()] -= heat.last.end().max(to) - to;
+        (own.longest_ns, own.gap_ns) = (heat.longest_ns, heat.gap_ns);
+        spill(out, column + 1, &heat.last);
+    })?;
+    earlier.iter().for_each(|(_, stretch)| spill(out, first, stretch));
+    Ok(())
+}
