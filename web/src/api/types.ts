@@ -207,6 +207,8 @@ export interface EventFilter {
   /** Durations from `min_ns` up to, but not including, `max_ns`. */
   min_ns?: number;
   max_ns?: number;
+  /** Whether the names of NVTX ranges have `#` for each number. */
+  merge_numbers?: boolean;
 }
 
 /** Where a click leads. */
@@ -303,7 +305,7 @@ export interface Routes {
    * and calls, clipped to the interval, in ns; `samples` counts CPU stack samples.
    */
   calls: [
-    Scope & { source: "spans" | "samples" },
+    Scope & { source: "spans" | "samples"; merge_numbers: boolean },
     {
       paths: {
         parent: number | null;

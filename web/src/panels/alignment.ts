@@ -6,13 +6,18 @@ import { el, fill } from "../shared/dom.js";
 import { counted } from "../shared/format.js";
 import { lineage } from "../shared/nodes.js";
 import { SIDES } from "./coverage.js";
-import { RANGE_KINDS } from "./filter.js";
+import { RANGE_KINDS, searchable } from "./filter.js";
 import type { Frame } from "./frame.js";
 import type { PanelHost } from "./host.js";
 import { oneLine } from "./parts.js";
 
 const PAGE = 500;
-const EVERYWHERE = { from: null, to: null, nodes: [], kinds: RANGE_KINDS };
+const EVERYWHERE = { from: null, to: null, nodes: [] };
+
+/** A run without NVTX ranges is aligned on a kernel or a call. */
+function kindsIn(host: PanelHost, run: number): string[] | undefined {
+  return host.trace.runs[run]?.nodes.some(({ kind }) => kind === "nvtx") ? RANGE_KINDS : undefined;
+}
 
 /** Counts as `diff --ranges` does: the outermost of a name, from 0, here on the rank that enters it first. */
 async function findInstance(
@@ -26,6 +31,8 @@ async function findInstance(
     ...EVERYWHERE,
     run,
     name,
+    kinds: kindsIn(host, run),
+    merge_numbers: !/\d/.test(name),
     sort: "start",
     descending: false,
     anchor: null,
@@ -33,7 +40,7 @@ async function findInstance(
     after: 1,
   };
   const [first] = (await host.client.call("events", all, options)).events;
-  if (!first) return `${SIDES[run]} has no NVTX range of that name.`;
+  if (!first) return `${SIDES[run]} has no ${all.kinds ? "NVTX range" : "event"} of that name.`;
   const tree = host.trace.runs[run] as Run;
   const nodes = lineage(tree, first.node).filter((id) => tree.nodes[id]?.type === "rank");
   let [found, reached] = [0, -Infinity];
@@ -63,7 +70,7 @@ export class Alignment {
   constructor(private readonly frame: Frame) {
     const range = this.input("range", {
       "aria-label": "Range to align on",
-      placeholder: "NVTX range",
+      placeholder: this.hasRanges() ? "NVTX range" : "Kernel or call",
       list: this.names.id,
     });
     for (const type of ["focus", "input"]) range.addEventListener(type, () => void this.suggest(range.value));
@@ -79,6 +86,11 @@ export class Alignment {
       instances,
       this.status,
     );
+  }
+
+  /** Whether `diff` can compare what is aligned on. */
+  hasRanges(): boolean {
+    return SIDES.every((_, run) => kindsIn(this.frame.host, run));
   }
 
   range(): string {
@@ -101,7 +113,8 @@ export class Alignment {
   }
 
   private async suggest(text: string): Promise<void> {
-    const request = { ...EVERYWHERE, run: 0, text: text.slice(0, 200) || undefined };
+    const filter = { kinds: kindsIn(this.frame.host, 0), text: searchable(text), merge_numbers: !/\d/.test(text) };
+    const request = { ...EVERYWHERE, run: 0, ...filter };
     // Suggestions are a convenience, and a lost server has its own banner.
     const answer = await this.frame.host.client.call("histograms", request).catch(() => null);
     const names = new Set(answer?.names.map(({ name }) => name).filter((name) => name === oneLine(name)));

@@ -3,7 +3,7 @@
 import type { EventRef, Routes } from "../api/types.js";
 import type { Child } from "../shared/dom.js";
 import { count, counted, duration } from "../shared/format.js";
-import { choice } from "./controls.js";
+import { choice, numberMerging } from "./controls.js";
 import type { Frame } from "./frame.js";
 import { message, notes, widen } from "./parts.js";
 
@@ -63,10 +63,17 @@ export function ancestors(call: Call): Call[] {
 export function followCalls(frame: Frame, draw: (calls: Calls) => Child): () => void {
   const hasSamples = frame.host.trace.runs.some((run) => run.has_samples);
   const source = choice(frame, "source", "Source", { spans: "Ranges and calls", samples: "CPU samples" });
+  const merging = numberMerging(frame);
+  frame.tools.querySelector("input")?.after(merging.element);
   if (hasSamples) frame.tools.prepend(source.element);
   return () => {
-    const request = { ...frame.host.scope(), source: hasSamples ? source.value() : "spans" } as const;
+    const request = {
+      ...frame.host.scope(),
+      source: hasSamples ? source.value() : "spans",
+      merge_numbers: merging.value(),
+    } as const;
     const isSampled = request.source === "samples";
+    merging.element.hidden = isSampled;
     frame.ask("calls", request, ({ paths, left_out }) => {
       const all = link(paths);
       const roots = all.filter((call) => !call.parent);

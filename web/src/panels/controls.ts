@@ -33,11 +33,19 @@ export function choice<T extends string>(
   return { element, value };
 }
 
-export function toggle(frame: Frame, option: string, label: string): Choice<boolean> {
-  const box = el("input", { type: "checkbox", onchange: () => frame.set({ [option]: box.checked ? "1" : null }) });
-  const value = (): boolean => frame.get(option) === "1";
+export function toggle(frame: Frame, option: string, label: string, usual = false): Choice<boolean> {
+  const onchange = (): void => frame.set({ [option]: box.checked === usual ? null : String(Number(box.checked)) });
+  const box = el("input", { type: "checkbox", onchange });
+  const value = (): boolean => (usual ? frame.get(option) !== "0" : frame.get(option) === "1");
   frame.syncs.push(() => (box.checked = value()));
   return { element: el("label", {}, box, label), value };
+}
+
+/** Without it, ranges that carry a step's or an operation's number would each stand alone. */
+export function numberMerging(frame: Frame): Choice<boolean> {
+  const merging = toggle(frame, "merge", "Merge numbers", true);
+  merging.element.title = 'Count the NVTX ranges "step 1" and "step 2" as "step #"';
+  return merging;
 }
 
 export function textBox(frame: Frame, option: string, label: string): Choice<string> {

@@ -39,7 +39,7 @@ export function coverage(parent: HTMLElement, host: PanelHost, follows: Panel["f
   });
   const [text, title] = words(host, follows);
   const clear = { "aria-label": "Clear the selection", title: "Clear the selection" };
-  const isNarrow = from !== null || to !== null;
+  const isNarrow = from !== null || to !== null || (follows === "rows" && nodes.length > 0);
   fill(
     parent,
     sides.length > 1 && sides,

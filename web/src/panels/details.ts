@@ -5,7 +5,7 @@ import type { Details, Run, TraceEvent } from "../api/types.js";
 import { type Child, el } from "../shared/dom.js";
 import { count, duration, instant } from "../shared/format.js";
 import { pathLabel } from "../shared/nodes.js";
-import { listing } from "./filter.js";
+import { listing, mergedName, searchable } from "./filter.js";
 import type { Frame, Panel } from "./frame.js";
 import { clipped, message, named, oneLine, swatch } from "./parts.js";
 import { UP_AND_DOWN, roving } from "./roving.js";
@@ -24,8 +24,15 @@ function facts(run: Run, { event, fields }: Details): HTMLElement {
     ["Row", pathLabel(run, event.node)],
     ...fields,
   ];
+  const isLong = ([, value]: [string, string]): boolean => value.length > 60;
+  all.sort((a, b) => Number(isLong(a)) - Number(isLong(b)));
   const pairs = all.map(([label, value]) =>
-    el("div", { class: value.length > 60 && "long" }, el("dt", {}, oneLine(label)), el("dd", {}, oneLine(value, 4000))),
+    el(
+      "div",
+      { class: isLong([label, value]) && "long" },
+      el("dt", {}, oneLine(label)),
+      el("dd", {}, oneLine(value, 4000)),
+    ),
   );
   return el("dl", { class: "facts" }, pairs);
 }
@@ -59,8 +66,9 @@ function actions(frame: Frame, run: number, event: TraceEvent): Child {
   const button = (label: string, title: string, onclick: () => void, disabled = false): HTMLElement =>
     el("button", { title, onclick, disabled, "data-key": label }, label);
   const select = (): void => host.selectInterval(run, [event.start, event.end]);
-  const list = (): void => frame.open("events", listing(event.name, event.kind));
-  const plot = (): void => frame.open("histograms", { text: event.name.slice(0, 200), kind: null });
+  const name = mergedName(event);
+  const list = (): void => frame.open("events", listing(name, event.kind, name !== event.name));
+  const plot = (): void => frame.open("histograms", { text: searchable(name), kind: null, merge: null });
   return [
     button("Zoom to it", "Fill the timeline with this event", () => frame.pick(run, event, true)),
     button("Select as interval", "Limit the other panels to its time", select, event.end === event.start),

@@ -92,6 +92,10 @@ function times<Row extends Times>(rows: Row[]): Column<Row>[] {
   ];
 }
 
+function partName({ kind, name }: Breakdown["parts"][number]): string {
+  return kind === "call" ? `in ${name}` : name || "in host code";
+}
+
 function workerName({ rank, host, device }: Worker): string {
   return [`Rank ${rank}`, host, device !== null && `GPU ${device}`].filter(Boolean).join(", ");
 }
@@ -137,8 +141,12 @@ export function diffTable(
   const noTime = "Neither run takes any time here.";
   switch (which) {
     case "parts": {
-      const name = label<Breakdown["parts"][number]>("Name", "wide", (one) => one.name || "in host code");
-      return show(parts, [label("Kind", "text", (one) => one.kind), name, ...times(parts)], noTime);
+      const name = label<Breakdown["parts"][number]>("Name", "wide", partName);
+      return show(
+        parts,
+        [label("Kind", "text", (one) => (one.kind === "call" ? "idle" : one.kind)), name, ...times(parts)],
+        noTime,
+      );
     }
     case "kinds":
       return show(kinds, [label("Kind", "wide", (one) => one.name), ...times(kinds)], noTime);

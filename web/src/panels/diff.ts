@@ -46,10 +46,11 @@ export const diff: Panel = {
     const per = choice(frame, "per", "Time", { wall: "Wall time", step: "Per step" }, () => usual);
     fill(frame.tools, alignment.element, extent.element, which.element, per.element);
     return () => {
-      const compared = alignment.range() ? extent.value() : "runs";
+      const hasRange = alignment.hasRanges() && alignment.range() !== "";
+      const compared = hasRange ? extent.value() : "runs";
       const range = (run: number): string =>
         alignment.range() + (compared === "one" ? `/${alignment.instance(run)}` : "");
-      extent.element.hidden = !alignment.range();
+      extent.element.hidden = !hasRange;
       frame.ask("diff", { ranges: compared === "runs" ? null : [range(0), range(1)] }, (answer): Child => {
         const all = answer as Comparison;
         // Wall times are not like for like then.

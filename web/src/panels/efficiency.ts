@@ -5,7 +5,7 @@ import { type Child, el, fill } from "../shared/dom.js";
 import { percent } from "../shared/format.js";
 import { commandLine } from "./controls.js";
 import type { Panel } from "./frame.js";
-import { message, notes, oneLine, prose, time, widen } from "./parts.js";
+import { message, meter, notes, oneLine, prose, time, widen } from "./parts.js";
 
 type Tree = Routes["efficiency"][1]["trees"][number];
 
@@ -28,8 +28,6 @@ function drawTree(tree: Tree): HTMLElement {
   const top = Math.min(...tree.lines.map((line) => line.depth));
   const rows = tree.lines.map((line) => {
     const { key, label, depth, value, why_unknown } = line;
-    const bar = (share: number): HTMLElement =>
-      el("span", { class: "meter" }, el("i", { style: { width: `${Math.min(share, 1) * 100}%` } }));
     const why = why_unknown ?? "";
     return el(
       "tr",
@@ -39,7 +37,7 @@ function drawTree(tree: Tree): HTMLElement {
       el(
         "td",
         { class: "wide" },
-        value === null ? el("span", { class: "clipped muted", title: oneLine(why) }, prose(why)) : bar(value),
+        value === null ? el("span", { class: "clipped muted", title: oneLine(why) }, prose(why)) : meter(value),
       ),
       el("td", {}, line === worst && "loses most"),
     );

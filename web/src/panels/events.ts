@@ -100,7 +100,7 @@ class EventList {
     const only = name ?? this.frame.get("only");
     fill(
       this.chips,
-      only !== null && chip(`Only ${oneLine(only)}`, ["name", "only"]),
+      only !== null && chip(`Only ${oneLine(only)}`, ["name", "merged", "only"]),
       max_ns !== undefined && chip(`${duration(min_ns)} to ${duration(max_ns)}`, ["durations"]),
     );
   }

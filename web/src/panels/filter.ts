@@ -1,11 +1,8 @@
 // Which events a panel lists, from its options.
 
-import type { EventFilter } from "../api/types.js";
+import type { EventFilter, TraceEvent } from "../api/types.js";
 import { type Choice, choice } from "./controls.js";
 import type { Frame, Options } from "./frame.js";
-
-/** A longer name would not fit into a URL or a request. */
-const LONGEST_NAME = 4000;
 
 export const RANGE_KINDS = ["nvtx_pushpop", "nvtx_startend"];
 
@@ -28,15 +25,33 @@ export function kindChoice(frame: Frame): Choice<string[] | undefined> {
   return { element: group.element, value: () => GROUPS[group.value()]?.[1] };
 }
 
+/** An event's name as the server gives it with `merge_numbers`. */
+export function mergedName({ name, kind }: TraceEvent): string {
+  return kind.startsWith("nvtx") ? name.replace(/\d+/g, "#") : name;
+}
+
+/** The longest piece of a merged name that a filter by text finds, as that sees the names unmerged. */
+export function searchable(name: string): string {
+  return name
+    .split("#")
+    .reduce((longest, piece) => (piece.length > longest.length ? piece : longest))
+    .slice(0, 200);
+}
+
 /** The options of the events panel that list the events of one name, and perhaps of some durations. */
-export function listing(name: string, kind: string | null, durations?: [from: number, to: number]): Options {
-  const isShort = name.length <= LONGEST_NAME;
+export function listing(
+  name: string,
+  kind: string,
+  isMerged: boolean,
+  durations?: [from: number, to: number],
+): Options {
   return {
-    name: isShort ? name : null,
-    text: isShort ? null : name.slice(0, 200),
-    kind: null,
+    name,
+    merged: isMerged ? "1" : null,
     only: kind,
     durations: durations?.join(",") ?? null,
+    text: null,
+    kind: null,
   };
 }
 
@@ -46,6 +61,7 @@ export function listed(frame: Frame): EventFilter {
   const kind = frame.get("only");
   return {
     name: frame.get("name") ?? undefined,
+    merge_numbers: frame.get("merged") === "1",
     ...(kind !== null && { kinds: [kind] }),
     ...(from !== undefined && { min_ns: Number(from), max_ns: Number(to) }),
   };

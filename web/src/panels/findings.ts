@@ -4,30 +4,29 @@ import type { Finding } from "../api/types.js";
 import { type Child, el } from "../shared/dom.js";
 import { duration } from "../shared/format.js";
 import type { Frame, Panel } from "./frame.js";
-import { barred, message, notes, prose, widen } from "./parts.js";
+import { message, notes, prose, widen } from "./parts.js";
 import { UP_AND_DOWN, roving } from "./roving.js";
 
 const GROUPS = { verdict: "Loss", straggler: "Straggler", hang: "Hang", iteration: "Slow step", rule: "Rule" };
 
-function item(frame: Frame, finding: Finding, largest: number): HTMLElement {
-  const { group, title, text, advice, lost_ns, target } = finding;
-  const { run } = frame.interval;
+function item(frame: Frame, { group, title, text, advice, lost_ns, target }: Finding): HTMLElement {
+  const { run, from, to } = frame.interval;
+  const whole = (to ?? frame.run.last) - (from ?? frame.run.first);
+  // A loss that is spread over all time and all ranks has no place to go to.
+  const place = target && (target.node !== null || target.to - target.from < 0.98 * whole) ? target : null;
+  const subject = title.replace(/ \w+$/, "");
+  const words =
+    text.startsWith(`${subject} `) && group === "straggler"
+      ? [el("strong", {}, prose(subject)), prose(text.slice(subject.length))]
+      : [el("strong", {}, prose(`${title}. `)), prose(text)];
   const content = [
-    el("span", { class: "cost", title: "The time at stake" }, barred((lost_ns ?? 0) / largest, duration(lost_ns))),
+    el("span", { class: "cost", title: "The time at stake" }, duration(lost_ns)),
     el("span", { class: `badge ${group}` }, GROUPS[group]),
-    el(
-      "span",
-      { class: "words" },
-      el("strong", {}, prose(title)),
-      " ",
-      prose(text),
-      " ",
-      el("span", { class: "muted" }, prose(advice)),
-    ),
-    el("span", { class: "go" }, target && "Zoom →"),
+    el("span", {}, words, " ", el("span", { class: "muted" }, prose(advice))),
+    el("span", { class: "go" }, place && "Zoom →"),
   ];
-  if (!target) return el("div", { class: "finding" }, content);
-  return el("button", { class: "finding", onclick: () => frame.host.showTarget(run, target) }, content);
+  if (!place) return el("div", { class: "finding" }, content);
+  return el("button", { class: "finding", onclick: () => frame.host.showTarget(run, place) }, content);
 }
 
 export const findings: Panel = {
@@ -37,8 +36,7 @@ export const findings: Panel = {
   create: (frame) => () =>
     frame.ask("findings", frame.interval, (answer): Child => {
       const sentences = answer.sentences.map((sentence) => el("p", {}, prose(sentence)));
-      const largest = Math.max(1, ...answer.findings.map((finding) => finding.lost_ns ?? 0));
-      const items = answer.findings.map((finding) => item(frame, finding, largest));
+      const items = answer.findings.map((finding) => item(frame, finding));
       const nothing = message("Nothing stands out here.", widen(frame.host));
       const list = el("div", { class: "scroller" }, items.length > 0 ? items : nothing);
       roving(list, [...list.querySelectorAll("button")], UP_AND_DOWN);

@@ -18,22 +18,39 @@ interface Box {
   width: number;
 }
 
+interface Layout {
+  boxes: Box[];
+  /** Siblings that are each too narrow. */
+  crowds: { depth: number; count: number; left: number; width: number }[];
+}
+
+function position(depth: number, left: number, width: number): Record<string, string> {
+  return { left: `${left * 100}%`, width: `${width * 100}%`, top: `${depth * LINE_PX}px` };
+}
+
 /** With a focus, it and its callers fill the width. */
-function layOut({ roots, total }: Calls, focus: Call | undefined): Box[] {
+function layOut({ roots, total }: Calls, focus: Call | undefined): Layout {
+  const crowds: Layout["crowds"] = [];
   const boxes = (focus ? ancestors(focus) : []).map((call) => ({ call, left: 0, width: 1 }));
   const whole = focus?.inclusive || total;
   const place = (calls: Call[], left: number): void => {
+    const crowd = { depth: calls[0]?.depth ?? 0, count: 0, width: 0 };
     for (const call of calls.toSorted((a, b) => b.inclusive - a.inclusive)) {
       const width = call.inclusive / whole;
-      if (width < NARROWEST) return;
-      boxes.push({ call, left, width });
-      left += width;
+      if (width < NARROWEST) {
+        crowd.count++;
+        crowd.width += width;
+      } else {
+        boxes.push({ call, left, width });
+        left += width;
+      }
     }
+    if (crowd.width >= NARROWEST) crowds.push({ ...crowd, left });
   };
   const above = boxes.length;
   place(focus ? [focus] : roots, 0);
   for (let at = above, box; (box = boxes[at]); at++) place(box.call.children, box.left);
-  return boxes;
+  return { boxes, crowds };
 }
 
 function describe(call: Call, { total, amount, isSampled }: Calls): string {
@@ -58,7 +75,7 @@ function matchedShare({ all, total }: Calls, matches: (call: Call) => boolean): 
 function drawBoxes(
   frame: Frame,
   calls: Calls,
-  boxes: Box[],
+  { boxes, crowds }: Layout,
   classOf: (call: Call) => string,
   tell: (call?: Call) => void,
 ): HTMLElement {
@@ -70,20 +87,20 @@ function drawBoxes(
       event.preventDefault();
       frame.find(next.key)?.focus();
     };
-    const style = {
-      left: `${left * 100}%`,
-      width: `${width * 100}%`,
-      top: `${call.depth * LINE_PX}px`,
-      "background-color": frame.host.colour(call.name),
-    };
+    const style = { ...position(call.depth, left, width), "background-color": frame.host.colour(call.name) };
     const words = describe(call, calls);
     const attributes = { "data-key": call.key, class: classOf(call), "aria-label": words, title: words, style };
     const listeners = { onkeydown, onpointerenter: () => tell(call), onfocus: () => tell(call) };
     const onclick = (): void => frame.set({ focus: frame.get("focus") === call.key ? null : call.key });
     return el("button", { ...attributes, ...listeners, onclick }, width > 0.015 && oneLine(call.name, 200));
   });
-  const height = `${(Math.max(...boxes.map((box) => box.call.depth)) + 1) * LINE_PX}px`;
-  const graph = el("div", { class: "flames", style: { height }, onpointerleave: () => tell() }, buttons);
+  const rest = crowds.map(({ depth, count, left, width }) => {
+    const title = `${counted(count, "small path")}, too narrow to draw`;
+    return el("i", { title, style: position(depth, left, width) });
+  });
+  const depths = [...boxes.map((box) => box.call), ...crowds].map(({ depth }) => depth);
+  const height = `${(Math.max(0, ...depths) + 1) * LINE_PX}px`;
+  const graph = el("div", { class: "flames", style: { height }, onpointerleave: () => tell() }, buttons, rest);
   roving(graph, buttons, { ArrowLeft: -1, ArrowRight: 1, Home: -Infinity });
   return graph;
 }

@@ -5,7 +5,7 @@ import type { EventRef, Interval, Progress, Routes, Run } from "../api/types.js"
 import { type Child, el, fill } from "../shared/dom.js";
 import { percent } from "../shared/format.js";
 import type { PanelHost } from "./host.js";
-import { eventKey, message } from "./parts.js";
+import { eventKey, message, sentence } from "./parts.js";
 
 export interface Panel {
   /** In the URL, and before each of its options there. */
@@ -171,7 +171,7 @@ export class Frame {
     }
     if (!(error instanceof Refused)) reportError(error);
     const [cause = "", ...remedy] = (error instanceof Error ? error.message : String(error)).split("\n");
-    const box = message(cause.charAt(0).toUpperCase() + cause.slice(1), remedy.join(" "), again);
+    const box = message(sentence(cause), sentence(remedy.join(" ").replace(/^help: /, "")), again);
     box.role = "alert";
     this.show(box);
   }

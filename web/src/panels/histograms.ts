@@ -3,7 +3,7 @@
 import type { Routes } from "../api/types.js";
 import { type Child, el, fill } from "../shared/dom.js";
 import { count, counted, duration } from "../shared/format.js";
-import { textBox } from "./controls.js";
+import { numberMerging, textBox } from "./controls.js";
 import { kindChoice, listing } from "./filter.js";
 import type { Frame, Panel } from "./frame.js";
 import { message, named, notes, time, widen } from "./parts.js";
@@ -13,7 +13,7 @@ import { type Column, table } from "./table.js";
 type Answer = Routes["histograms"][1];
 type Histogram = Answer["names"][number];
 
-const HINT = "Click a bar to list its events. Heights go by the square root, so that rare ones show.";
+const HINT = "Click a bar to list its events. Heights go by the square root of the count.";
 
 /** Round durations, each with its place from 0 to 1 among the equally wide bins. */
 function ticks(edges: number[]): [ns: number, place: number][] {
@@ -30,13 +30,14 @@ function ticks(edges: number[]): [ns: number, place: number][] {
 
 function bars(frame: Frame, { edges }: Answer, histogram: Histogram, readout: HTMLElement): HTMLElement {
   const { name, kind, bins } = histogram;
+  const isMerged = frame.get("merge") !== "0" && name.includes("#");
   const fullest = Math.max(...bins);
   const buttons = bins.flatMap((events, bin) => {
     if (events === 0) return [];
     const [from = 0, to = 0] = [edges[bin], edges[bin + 1]];
     const words = `${counted(events, "event")} of ${duration(from)} to ${duration(to)}`;
     const tell = (): void => fill(readout, words);
-    const onclick = (): void => frame.open("events", listing(name, kind, [from, to]));
+    const onclick = (): void => frame.open("events", listing(name, kind, isMerged, [from, to]));
     const place = { left: `${(bin / bins.length) * 100}%`, width: `${100 / bins.length}%` };
     const bar = el("i", {
       style: { height: `${Math.sqrt(events / fullest) * 100}%`, background: frame.host.colour(name) },
@@ -93,10 +94,11 @@ export const histograms: Panel = {
   create(frame) {
     const text = textBox(frame, "text", "Filter by name");
     const kinds = kindChoice(frame);
+    const merging = numberMerging(frame);
     const readout = el("span", { class: "readout clipped muted" }, HINT);
-    fill(frame.tools, text.element, kinds.element, readout);
+    fill(frame.tools, text.element, kinds.element, merging.element, readout);
     return () => {
-      const filter = { text: text.value() || undefined, kinds: kinds.value() };
+      const filter = { text: text.value() || undefined, kinds: kinds.value(), merge_numbers: merging.value() };
       frame.ask("histograms", { ...frame.host.scope(), ...filter }, (answer) => {
         fill(readout, HINT);
         if (answer.names.length > 0) return draw(frame, answer, readout);

@@ -5,7 +5,7 @@ import { type Child, el, fill } from "../shared/dom.js";
 import { bytes, count, counted, duration } from "../shared/format.js";
 import { choice } from "./controls.js";
 import type { Frame, Panel } from "./frame.js";
-import { barred, message, notes, oneLine, widen } from "./parts.js";
+import { message, meter, notes, oneLine, widen } from "./parts.js";
 import { type Column, table } from "./table.js";
 
 type Answer = NonNullable<Routes["matrix"][1]>;
@@ -115,14 +115,15 @@ function draw(frame: Frame, answer: Answer, measure: Measure, readout: HTMLEleme
   const amount = measure === "waiting" ? "Time" : "Bytes";
   const columns: Column<Pair>[] = [
     { title: row, type: "text", order: (pair) => pair.at, cell: (pair) => oneLine(pair.row.label) },
-    { title: column, type: "wide", order: (pair) => pair.at % size, cell: (pair) => oneLine(pair.column.label) },
+    { title: column, type: "text", order: (pair) => pair.at % size, cell: (pair) => oneLine(pair.column.label) },
     {
       title: amount,
       type: "number",
       order: (pair) => pair.amount,
-      cell: (pair) => barred((pair.amount ?? 0) / largest, format(pair.amount)),
+      cell: (pair) => format(pair.amount),
     },
     { title: "Count", type: "number", order: (pair) => pair.count, cell: (pair) => count(pair.count) },
+    { title: "", type: "wide", cell: (pair) => meter((pair.amount ?? 0) / largest) },
   ];
   const { without_size } = answer[measure];
   const remarks = [

@@ -35,11 +35,21 @@ export function barred(share: number, figure: Child): HTMLElement {
   return el("span", { class: "barred", style: { "--share": `${Math.min(Math.max(share, 0), 1) * 100}%` } }, figure);
 }
 
+/** A bar on a track that stands for 1. */
+export function meter(share: number): HTMLElement {
+  return el("span", { class: "meter" }, el("i", { style: { width: `${Math.min(share, 1) * 100}%` } }));
+}
+
 /** Sentences in which names stand between backticks. */
 export function prose(text: string): Child {
   return oneLine(text, 2000)
     .split("`")
     .map((part, at) => (at % 2 ? el("code", {}, part) : part));
+}
+
+/** The command line's notes begin in lower case and have no full stop. A first word that may be a name stays. */
+export function sentence(text: string): string {
+  return text.replace(/^[a-z]+ /, (word) => word.charAt(0).toUpperCase() + word.slice(1)).replace(/[^.?]$/, "$&.");
 }
 
 /** Fills a body that has nothing else to show. */
@@ -49,7 +59,7 @@ export function message(headline: string, advice = "", ...more: Child[]): HTMLEl
 }
 
 export function notes(lines: string[]): Child {
-  const items = lines.map((line) => el("li", {}, prose(line)));
+  const items = lines.map((line) => el("li", {}, prose(sentence(line))));
   return items.length > 0 && el("ul", { class: "notes" }, items);
 }
 

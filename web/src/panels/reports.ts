@@ -60,15 +60,20 @@ function columns({ columns, numeric, rows }: Answer, isExact: boolean): Column<R
   });
 }
 
-/** Zooms to a row, if the table's rows are stretches of time. */
+/** Zooms to a row, if the table's rows are stretches of time. A finding has a start, and the time of all its cases. */
 function zoomer(frame: Frame, { columns }: Answer): ((row: Row) => void) | undefined {
-  const start = columns.findIndex((title) => /^(Projected |Kernel )?Start \(ns\)$/.test(title));
-  const length = columns.findIndex((title) => /^(Projected |Kernel )?Dur(ation)? \(ns\)$/.test(title));
+  const find = (pattern: RegExp): number => columns.findIndex((title) => pattern.test(title));
+  const start = find(/^(Projected |Kernel )?Start \(ns\)$/);
+  const length = find(/^((Projected |Kernel )?Dur(ation)?|At Stake) \(ns\)$/);
   if (start < 0 || length < 0) return undefined;
-  const { run } = frame.interval;
+  const cases = columns[length]?.startsWith("At Stake") ? find(/^Count$/) : -1;
+  const [{ run }, { nodes }] = [frame.interval, frame.run];
   return (row) => {
-    const from = Number(row[start]);
-    if (row[start] && row[length]) frame.host.showTarget(run, { from, to: from + Number(row[length]), node: null });
+    if (!row[start] || !row[length]) return;
+    const [from, ns] = [Number(row[start]), Number(row[length]) / (Number(row[cases]) || 1)];
+    const rank = new RegExp(`^Rank ${Number(row[find(/^Rank$/)] ?? NaN)}\\b`);
+    const node = nodes.findIndex(({ type, label }) => type === "rank" && rank.test(label));
+    frame.host.showTarget(run, { from, to: from + ns, node: node < 0 ? null : node });
   };
 }
 
