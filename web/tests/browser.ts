@@ -24,6 +24,8 @@ export function launch(): Promise<Browser> {
   const executablePath = process.env.CHROMIUM ?? found.find((path) => existsSync(path));
   if (!executablePath) throw new Error("no chromium is on PATH; install it, or set CHROMIUM");
   const args = ["--disable-background-networking", "--disable-component-update", "--disable-quic"];
+  // A name that the server does not trust by itself, for the proxies' tests.
+  args.push("--no-proxy-server", "--host-resolver-rules=MAP *.test 127.0.0.1");
   return chromium.launch({ executablePath, args });
 }
 
