@@ -1,9 +1,13 @@
 //! Readers and writers of trace formats. No format knows another, or an analysis.
 
+mod chrome;
 pub mod gzip;
+mod json;
 pub mod nsys;
 pub mod otf2;
 pub mod paraver;
 pub mod recognise;
+pub mod staged;
 mod stamp;
+pub mod streamed;
 pub mod unpack;

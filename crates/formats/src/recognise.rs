@@ -1,10 +1,12 @@
 //! Tells what a file is from its first bytes.
 
 use std::fs::File;
-use std::io::Read;
+use std::io::{self, Read};
 use std::path::Path;
 
 use wakeline_model::{Error, Result};
+
+use crate::streamed::Streamed;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Compression {
@@ -28,6 +30,7 @@ pub enum Content {
     Otf2,
     /// Its definitions or its events.
     Otf2Part,
+    Streamed(Streamed),
     Compressed(Compression),
     Unknown,
 }
@@ -42,11 +45,19 @@ impl Content {
     }
 
     pub fn of_file(path: &Path) -> Result<Self> {
-        let mut prefix = Vec::new();
-        File::open(path)
-            .and_then(|file| file.take(PREFIX_LEN).read_to_end(&mut prefix))
-            .map_err(|error| Error::unreadable(path, &error))?;
-        Ok(Self::of_bytes(&prefix, path))
+        let content = File::open(path).and_then(|file| Self::of_reader(file, path));
+        content.map_err(|error| Error::unreadable(path, &error))
+    }
+
+    pub fn of_reader(reader: impl Read, name: &Path) -> io::Result<Self> {
+        let (mut prefix, mut reader) = (Vec::new(), reader.take(PREFIX_LEN));
+        reader.read_to_end(&mut prefix)?;
+        if Streamed::of(&prefix).is_some() {
+            reader.set_limit(Streamed::PREFIX_LEN);
+            // Such a file is read as far as it goes, and its reader tells of the damage.
+            _ = reader.read_to_end(&mut prefix);
+        }
+        Ok(Self::of_bytes(&prefix, name))
     }
 
     /// The name counts only for the profiler's own formats, which have no documented signature.
@@ -69,7 +80,7 @@ impl Content {
             _ if name.extension().is_some_and(|end| end == "pcf" || end == "row") => {
                 Self::ParaverLabels
             }
-            _ => Self::Unknown,
+            _ => Streamed::of(prefix).map_or(Self::Unknown, Self::Streamed),
         }
     }
 }
@@ -89,7 +100,8 @@ pub fn without_compression(path: &Path) -> std::path::PathBuf {
 
 /// Whether the name alone claims that this is a trace, so that it must not be passed over.
 pub fn is_named_as_trace(path: &Path) -> bool {
-    !inner_extension(path).is_empty()
+    let is_pytorch = without_compression(path).to_string_lossy().ends_with(".pt.trace.json");
+    is_pytorch || !inner_extension(path).is_empty()
 }
 
 fn inner_extension(path: &Path) -> &'static str {

@@ -6,14 +6,11 @@ use std::path::Path;
 
 use wakeline_model::{Error, Result, Stop};
 
-use crate::recognise::{Compression, Content, PREFIX_LEN};
+use crate::recognise::{Compression, Content};
 
 /// What is inside a compressed file, from its first bytes alone.
 pub fn peek(path: &Path, compression: Compression) -> Result<Content> {
-    let mut prefix = Vec::new();
-    let read = decoder(path, compression)?.take(PREFIX_LEN).read_to_end(&mut prefix);
-    read.map_err(|error| damaged(path, &error))?;
-    Ok(Content::of_bytes(&prefix, path))
+    Content::of_reader(decoder(path, compression)?, path).map_err(|error| damaged(path, &error))
 }
 
 pub fn unpack(path: &Path, compression: Compression, to: &Path, stop: &Stop) -> Result<()> {
@@ -32,16 +29,20 @@ pub fn unpack(path: &Path, compression: Compression, to: &Path, stop: &Stop) -> 
     }
 }
 
-fn decoder(path: &Path, compression: Compression) -> Result<Box<dyn Read>> {
-    let unreadable = |error| Error::unreadable(path, &error);
-    let file = BufReader::with_capacity(1 << 16, File::open(path).map_err(unreadable)?);
+fn decoder(path: &Path, compression: Compression) -> Result<Box<dyn Read + Send>> {
+    let opened = File::open(path).and_then(|file| decoder_of(file, compression));
+    opened.map_err(|error| Error::unreadable(path, &error))
+}
+
+pub(crate) fn decoder_of(file: File, compression: Compression) -> io::Result<Box<dyn Read + Send>> {
+    let file = BufReader::with_capacity(1 << 16, file);
     Ok(match compression {
         Compression::Gzip => Box::new(flate2::bufread::MultiGzDecoder::new(file)),
         Compression::Xz => Box::new(lzma_rust2::XzReader::new(file, true)),
         Compression::Zstd => {
-            let mut decoder = zstd::Decoder::with_buffer(file).map_err(unreadable)?;
+            let mut decoder = zstd::Decoder::with_buffer(file)?;
             // As `zstd --long=31` writes.
-            decoder.window_log_max(31).map_err(unreadable)?;
+            decoder.window_log_max(31)?;
             Box::new(decoder)
         }
     })

@@ -7,6 +7,8 @@ use crate::Process;
 
 /// Paraver and browsers hold times as `f64`, which is exact below this: 104 days.
 const MAX_TIME: i128 = 1 << 53;
+/// 1980. A clock that shows less counts from something else, such as its host's boot.
+const EARLIEST_DATE: i64 = 315_532_800_000_000_000;
 
 /// Fills in the clocks of a job that has its ranks and hosts. `None` picks the best method.
 /// Time 0 is the earliest start of a session, or the earliest event if that comes first.
@@ -75,7 +77,8 @@ pub fn align(
     job.start_utc_ns = job
         .ranks
         .iter()
-        .find_map(|rank| starts[rank.source]?.checked_sub(job.clocks[rank.source].offset_ns));
+        .find_map(|rank| starts[rank.source]?.checked_sub(job.clocks[rank.source].offset_ns))
+        .filter(|&start| start >= EARLIEST_DATE);
     Ok(())
 }
 

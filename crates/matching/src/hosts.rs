@@ -80,7 +80,8 @@ fn add_device(host: &mut Host, source: usize, about: &Description, id: u32) {
         (Some(a), Some(b), ..) | (.., Some(a), Some(b)) => a == b,
         _ => gpu.id == other.id,
     };
-    match host.devices.iter_mut().find(|device| is_same(&device.gpu)) {
+    let may_be = |device: &Device| !about.owns_gpus || device.known_as[0].0 == source;
+    match host.devices.iter_mut().find(|device| is_same(&device.gpu) && may_be(device)) {
         Some(device) if device.known_as.contains(&(source, id)) => {}
         Some(device) => device.known_as.push((source, id)),
         None => host.devices.push(Device { number, gpu, known_as: vec![(source, id)] }),

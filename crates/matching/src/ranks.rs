@@ -126,6 +126,7 @@ fn numbers(sources: &[Description], ranks: &[Rank]) -> (Vec<u32>, RankOrder) {
 
 fn missing(sources: &[Description], ranks: &[Rank]) -> Option<String> {
     let sizes = sources.iter().flat_map(|about| &about.communicators).filter_map(|comm| comm.size);
+    let sizes = sizes.chain(sources.iter().filter_map(|about| about.world_size));
     let size = sizes.map(u64::from).max().unwrap_or(0).max(u64::from(ranks.last()?.number) + 1);
     let (mut gaps, mut next) = (Vec::new(), 0);
     for number in ranks.iter().map(|rank| u64::from(rank.number)).chain([size]) {

@@ -15,17 +15,23 @@ pub struct Description {
     pub capture_start_ns: i64,
     /// The length that the source states for itself, from its time 0.
     pub duration_ns: Option<i64>,
+    /// What recorded it, unless Nsight Systems or Extrae did.
+    pub profiler: Option<&'static str>,
     pub exporter_version: Option<String>,
     pub schema_version: Option<String>,
     /// It says that structured NVTX payloads were left out.
     pub lacks_payloads: bool,
     pub gpus: Vec<Gpu>,
+    /// No other source uses its GPUs, whatever numbers they have.
+    pub owns_gpus: bool,
     pub ordinals: Vec<Ordinal>,
     pub process_names: BTreeMap<u32, String>,
     /// By pid.
     pub mpi_ranks: BTreeMap<u32, u32>,
     /// The launcher's variables that hold a rank, most trusted first.
     pub rank_variables: Vec<(&'static str, u32)>,
+    /// How many ranks it says that its job has.
+    pub world_size: Option<u32>,
     /// The few variables that name the batch job.
     pub job_variables: BTreeMap<&'static str, String>,
     /// Hardware and versions that may differ between runs, by label.

@@ -298,6 +298,8 @@ pub struct Link {
 impl Link {
     pub const KERNEL: u32 = 1;
     pub const TRANSFER: u32 = 2;
+    /// An arrow between two spans, such as from a forward operator to its backward one.
+    pub const FLOW: u32 = 3;
 }
 
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]

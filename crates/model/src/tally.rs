@@ -68,6 +68,12 @@ losses! {
     ChangedNames "changed_names" "names were cut at 64 KiB, or had a NUL replaced",
     EndsEarly "ends_early_ns" "ns lie between the last record and the end that the header states; \
         the trace may be cut short",
+    Damaged "damaged" "places in the text are damaged, and the events there were left out",
+    Repaired "repaired" "events have raw quotes in a string or lack a value, and were repaired",
+    NotUtf8 "not_utf8" "names are not UTF-8, and got replacement characters",
+    Arguments "arguments_left_out" "arguments of events were left out: too many or too long",
+    LoneFlows "lone_flows" "flows have one end only, so no line",
+    NoSize "no_size" "copies and memsets have no recorded size, and count as 0 bytes",
     NoEnvelope "no_envelope" "MPI sends and receives have no recorded peer, so no line",
 }
 

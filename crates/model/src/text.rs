@@ -47,6 +47,26 @@ pub fn is_communication(name: &[u8]) -> bool {
     name.windows(4).any(|part| [b"nccl", b"rccl"].iter().any(|lib| part.eq_ignore_ascii_case(*lib)))
 }
 
+/// A demangled kernel's name less its type, scopes, templates and parameters.
+pub fn short_kernel_name(full: &[u8]) -> &[u8] {
+    let (mut depth, mut word, mut found) = (0u32, 0, full);
+    for (at, &byte) in full.iter().chain(b" ").enumerate() {
+        let begins_list = matches!(byte, b'<' | b'(' | b'[');
+        if depth == 0 && word < at && (begins_list || at == full.len()) {
+            found = &full[word..at];
+        }
+        match byte {
+            b'(' if depth == 0 && (word < at || full[..at].ends_with(b">")) => break,
+            _ if begins_list => depth += 1,
+            b'>' | b')' | b']' => (depth, word) = (depth.saturating_sub(1), at + 1),
+            b':' | b' ' => word = at + 1,
+            _ => {}
+        }
+    }
+    // Any other name with spaces in it is no C++.
+    if full.iter().any(|byte| b"<(".contains(byte)) { found } else { full }
+}
+
 /// Compares runs of digits as numbers, so that `rank2` comes before `rank10`.
 pub fn natural_order(left: &[u8], right: &[u8]) -> Ordering {
     fn pieces(text: &[u8]) -> impl Iterator<Item = (u8, usize, &[u8])> {
@@ -117,6 +137,19 @@ mod tests {
         let mut names = ["r10", "r2", "r02x", "r", "r1.b", "r1.a", "r99999999999999999999999"];
         names.sort_by(|a, b| natural_order(a.as_bytes(), b.as_bytes()));
         assert_eq!(names, ["r", "r1.a", "r1.b", "r2", "r02x", "r10", "r99999999999999999999999"]);
+    }
+
+    #[test]
+    fn kernel_names_lose_all_but_the_function() {
+        for (full, short) in [
+            ("void at::(anonymous namespace)::f<4, g<(b)1>::{lambda()#1}>(int, h<i>)", "f"),
+            ("std::enable_if<!(a), void>::type ns::gemv<int>(p)", "gemv"),
+            ("ncclKernel_AllReduce(ncclWork*) [clone .kd]", "ncclKernel_AllReduce"),
+            ("void cut<short, at", "cut"),
+            ("plain name", "plain name"),
+        ] {
+            assert_eq!(short_kernel_name(full.as_bytes()), short.as_bytes(), "{full}");
+        }
     }
 
     #[test]

@@ -31,8 +31,10 @@ fn traits_of(name: &str) -> Traits {
         "cuCtxSynchronize",
         "cuStreamSynchronize",
     ];
-    const ALLOCATES: [&str; 10] = [
+    const ALLOCATES: [&str; 12] = [
         "cudaMalloc",
+        "cudaHostMalloc",
+        "cudaHostFree",
         "cudaFree",
         "cudaHostAlloc",
         "cudaHostRegister",
@@ -43,6 +45,8 @@ fn traits_of(name: &str) -> Traits {
         "cuMemHostRegister",
         "cuMemHostUnregister",
     ];
+    // HIP's calls are CUDA's by another name.
+    let name = name.strip_prefix("hip").map_or(name.into(), |rest| format!("cuda{rest}"));
     let begins = |prefixes: &[&str]| prefixes.iter().any(|prefix| name.starts_with(prefix));
     let all = [
         (name.contains("Memcpy"), Traits::COPIES),

@@ -65,6 +65,11 @@ impl Table<'_> {
         Ok(out.rows)
     }
 
+    /// Whether `nsys profile` can have recorded the inputs, so that its options are advice.
+    pub fn is_of_nsys(&self) -> bool {
+        self.view.run.job.sources.iter().all(|about| about.profiler.is_none())
+    }
+
     /// The first thing that it needs and that the inputs lack altogether.
     pub fn missing_data(&self) -> Option<&'static Data> {
         let is_missing =

@@ -6,6 +6,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use wakeline_formats::recognise::{Compression, Content, is_named_as_trace, without_compression};
+use wakeline_formats::streamed::Streamed;
 use wakeline_formats::{otf2, paraver, unpack};
 use wakeline_model::text::natural_order;
 use wakeline_model::{Error, Result};
@@ -20,6 +21,16 @@ pub struct Found {
     /// Of what is inside, if it is compressed.
     pub content: Content,
     pub compression: Option<Compression>,
+}
+
+impl Found {
+    pub fn len(&self) -> u64 {
+        fs::metadata(&self.path).map_or(0, |about| about.len())
+    }
+
+    fn is_streamed(&self) -> bool {
+        matches!(self.content, Content::Streamed(format) if format != Streamed::OtherJson)
+    }
 }
 
 /// The files to open, in natural order, and every file that was considered.
@@ -50,6 +61,8 @@ pub fn find(
         let place = in_real_folder(&file.path);
         if !seen.insert(place.canonicalize().unwrap_or_else(|_| place.clone())) {
             warnings.push(format!("{:?} was given twice, and is used once", file.path));
+        } else if file.is_streamed() {
+            groups.entry((without_compression(&place), false)).or_default().push(file);
         } else if is_named_as_trace(&place) {
             groups
                 .entry((without_compression(&place).with_extension(""), true))
@@ -119,7 +132,7 @@ fn named(path: &Path) -> Vec<Result<Found>> {
     }
     let mut found: Vec<_> = in_folder(path, 0).into_iter().map(|(_, found)| found).collect();
     if found.is_empty() {
-        let remedy = "give a folder with .nsys-rep, .qdrep, .sqlite, .prv or .otf2 files";
+        let remedy = "give a folder with .nsys-rep, .qdrep, .sqlite, .json, .prv or .otf2 files";
         found.push(Err(Error::input(path, "holds no reports or exports", remedy)));
     }
     found
@@ -147,12 +160,18 @@ fn in_folder(folder: &Path, depth: usize) -> Vec<(bool, Result<Found>)> {
         entries.iter().partition(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()));
     let is_trace = |found: &Found| {
         matches!(found.content, Content::Sqlite | Content::Report) || found.content.is_whole_run()
+            || found.is_streamed()
     };
     let (converted, mut found): (Vec<_>, Vec<_>) = (files.into_iter().map(fs::DirEntry::path))
         .map(|path| (identify(&path), path))
         .filter(|(found, path)| is_named_as_trace(path) || found.as_ref().is_ok_and(is_trace))
         .map(|(found, path)| (is_whole(&found, &path), found))
         .partition(|&(is_whole, _)| is_whole);
+    // A JSON trace beside reports was made of them, or shows the same ranks once more.
+    let is_report = |file: &Found| matches!(file.content, Content::Sqlite | Content::Report);
+    if found.iter().any(|(_, file)| file.as_ref().is_ok_and(is_report)) {
+        found.retain(|(_, file)| !file.as_ref().is_ok_and(Found::is_streamed));
+    }
     if found.is_empty() && depth < MAX_DEPTH {
         let folders = folders.into_iter().filter(|entry| anchor_of(&entry.path()).is_none());
         let below = folders.flat_map(|entry| in_folder(&entry.path(), depth + 1));
@@ -236,6 +255,7 @@ fn usable(file: Found) -> Result<Found> {
         Content::Otf2 if file.compression.is_none() => return Ok(file),
         Content::Otf2 => ("is a compressed OTF2 anchor", "unpack the whole archive"),
         Content::Otf2Part => ("is only a part of an OTF2 archive", "give its .otf2 file"),
+        Content::Streamed(_) => return Ok(file),
         Content::Empty => ("is empty", "let the profiler or the copy finish, or profile again"),
         Content::UnfinishedCapture => (
             "is an unfinished capture: the profiler did not turn it into a report",
@@ -246,8 +266,8 @@ fn usable(file: Found) -> Result<Found> {
             ("holds only the labels of a Paraver trace", "give the .prv or .prv.gz file beside it")
         }
         Content::Unknown => (
-            "is not an Nsight Systems report, a SQLite export of one, or a Paraver or OTF2 trace",
-            "give a .nsys-rep, .qdrep, .sqlite or .prv file, plain or compressed with gzip, xz or zstd, or a .otf2 file",
+            "is not an Nsight Systems report, a SQLite export of one, or a Paraver, OTF2 or JSON trace",
+            "give a .nsys-rep, .qdrep, .sqlite, .json or .prv file, plain or compressed with gzip, xz or zstd, or a .otf2 file",
         ),
     };
     Err(Error::input(&file.path, cause, remedy))

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use wakeline_formats::recognise::Content;
-use wakeline_formats::{nsys, otf2, paraver, unpack};
+use wakeline_formats::{nsys, otf2, paraver, staged, unpack};
 use wakeline_model::{Description, Error, Result, Source};
 
 use crate::Context;
@@ -55,11 +55,14 @@ impl Inputs {
         // A plainly bad input is reported before the slow exports of the others.
         let found = inputs.sift(found)?;
         find::check_is_one_run(&found)?;
-        context.progress.begin("opening", found.len() as u64);
+        context.progress.begin("opening", found.iter().map(Found::len).sum());
+        let room = staged::Room::new(context.memory, context.jobs(), found.len());
         let began = Instant::now();
         let opened = context.map(found.into_iter().enumerate().collect(), |(index, found)| {
-            let opened = open(context, (&exporter, options), index, found);
-            context.progress.advance(1);
+            // A file that is parsed now tells of its own progress.
+            let len = if matches!(found.content, Content::Streamed(_)) { 0 } else { found.len() };
+            let opened = open(context, (&exporter, options), (index, room), found);
+            context.progress.advance(len);
             match opened {
                 Err(error @ Error::Input { .. }) => Ok(Err(error)),
                 other => other.map(Ok),
@@ -152,7 +155,7 @@ impl Inputs {
 fn open(
     context: &Context,
     (exporter, options): (&Exporter, &InputOptions),
-    index: usize,
+    (index, room): (usize, staged::Room),
     found: Found,
 ) -> Result<(Box<dyn Source>, Vec<String>)> {
     let spare = |suffix: &str| Ok(context.folder()?.join(format!("{index}.{suffix}")));
@@ -175,6 +178,13 @@ fn open(
             let options = otf2::Options { skip_bad: options.skip_bad, ..Default::default() };
             let (archive, warnings) = otf2::Archive::open(&found.path, options, &context.stop)?;
             return Ok((Box::new(archive), warnings));
+        }
+        Content::Streamed(format) => {
+            let Found { path, compression, .. } = &found;
+            let (stop, advance) = (&context.stop, &|bytes| context.progress.advance(bytes));
+            let input = staged::Input { path, compression: *compression, room, stop, advance };
+            let (source, warnings) = format.open(&input, &spare("staged")?)?;
+            return Ok((Box::new(source), warnings));
         }
         Content::Report => exporter.export(&found.path, unpacked, describe)?,
         _ => describe(&unpacked("sqlite")?)?,

@@ -27,7 +27,11 @@ impl Role {
     /// The role, and whether the call returns before its work is done.
     pub fn of_call(name: &str) -> (Self, bool) {
         let operation = Operation::of_call(name);
-        let name = name.to_ascii_lowercase();
+        let mut name = name.to_ascii_lowercase();
+        if let Some(of_gloo) = name.strip_prefix("gloo:") {
+            let joined = of_gloo.replace("all_", "all").replace("to_", "to");
+            name = joined.replace("broadcast", "bcast");
+        }
         let name = name.trim_start_matches("mpi_").trim_end_matches('_').trim_end_matches("_c");
         // A buffered send is done when it returns, whatever its receiver does.
         let is_immediate = name.starts_with('i') || name == "bsend";

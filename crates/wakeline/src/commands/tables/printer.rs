@@ -94,6 +94,9 @@ impl Printer {
             Some(data) if missing.is_none() && self.is_filtered => {
                 format!("SKIPPED: {input} does not contain {} data within the filter.\n", data.what)
             }
+            Some(data) if !table.is_of_nsys() => {
+                format!("SKIPPED: {input} does not contain {} data.\n", data.what)
+            }
             Some(data) => {
                 self.lacked_data = true;
                 format!(
