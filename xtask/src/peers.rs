@@ -27,6 +27,19 @@ pub fn otf2_library() -> Result<PathBuf> {
     Ok(program)
 }
 
+/// A command that prints Holistic Trace Analysis's breakdown of a folder. It installs 500 MB.
+pub fn hta(job: &Path) -> Result<Command> {
+    const VERSION: &str = "0.5.0";
+    let venv = workspace::target_folder("peers")?.join(format!("hta-{VERSION}"));
+    let python = || Command::new(venv.join("bin/python"));
+    if process::run(python().args(["-c", "import hta"])).is_err() {
+        create_environment(&venv, &[format!("HolisticTraceAnalysis=={VERSION}")])?;
+    }
+    let mut command = python();
+    command.arg(workspace::root().join("xtask/python/hta_breakdown.py")).arg(job);
+    Ok(command)
+}
+
 pub struct Nsys2prv {
     program: PathBuf,
     standin: PathBuf,

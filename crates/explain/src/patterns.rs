@@ -55,7 +55,7 @@ pub fn is_like(typed: &str, name: &str) -> bool {
 
 /// The name with `#` for each number: `step 17` is of the family `step #`.
 pub fn family(name: &str) -> String {
-    String::from_utf8_lossy(&family_bytes(name).collect::<Vec<_>>()).into_owned()
+    String::from_utf8_lossy(&family_bytes(name).collect::<Vec<_>>()).replace("##", "#")
 }
 
 /// Stands for [`family`] where there are millions of names.

@@ -63,6 +63,12 @@ impl<'a> Study<'a> {
         let talks = |actor: &crate::skeleton::Actor| {
             matches!(actor.seat, crate::skeleton::Seat::Device(_)) && !actor.ops.is_empty()
         };
+        let mut firsts = self.matches.skeleton.actors.iter().filter_map(|actor| actor.ops.first());
+        if firsts.any(|op| self.capture.text(op.name).starts_with("gloo:")) {
+            let cause =
+                "gloo communicates on threads of its own, and the host's figures are theirs";
+            all.push(format!("{cause}: the program may have worked meanwhile"));
+        }
         if let Some(pattern) = self.capture.options.comm_kernels.first()
             && !self.matches.skeleton.actors.iter().any(talks)
         {

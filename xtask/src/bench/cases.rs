@@ -42,6 +42,10 @@ pub enum Case {
     Paraver,
     /// `info` on OTF2 archives, against the official library
     Otf2,
+    /// efficiency on PyTorch's traces of several ranks, against Holistic Trace Analysis
+    Hta,
+    /// A JSON trace of 5 GB, within the default memory budget
+    LargeJson,
     /// efficiency on 3 M events, against stats
     Efficiency,
     /// efficiency and stragglers on ten times the ranks, and on 512 ranks with 51 M events
@@ -66,6 +70,8 @@ impl Case {
             Self::Streaming => stats::streaming(runner),
             Self::Paraver => super::paraver::run(runner),
             Self::Otf2 => super::otf2::run(runner),
+            Self::Hta => super::pytorch::against_hta(runner),
+            Self::LargeJson => super::pytorch::large(runner),
             Self::Efficiency => super::explain::against_stats(runner),
             Self::ManyRanks => super::explain::growth(runner),
         }

@@ -6,6 +6,7 @@ mod inputs;
 mod measure;
 mod otf2;
 mod paraver;
+mod pytorch;
 mod runner;
 mod stats;
 mod table;

@@ -14,6 +14,7 @@ mod job;
 mod nsys2prv;
 mod otf2;
 mod pertalde;
+mod pytorch;
 mod read_back;
 mod same_bytes;
 mod secrets;
@@ -65,6 +66,8 @@ enum Part {
     Faults,
     /// diff, on real pairs and on repeated simulated jobs
     Diff,
+    /// PyTorch's traces, against Python's json; with --full, against Holistic Trace Analysis
+    Pytorch,
     /// report and view, in Chromium
     Browser,
     /// OTF2, against the official library
@@ -93,6 +96,11 @@ pub fn run(options: &Options) -> Result<bool> {
     if options.part.map_or(options.only.is_empty(), |part| part == Part::Otf2) {
         let corpus = Corpus::open(&options.corpus.clone().unwrap_or_else(Corpus::default_folder))?;
         passed &= otf2::run(&corpus, &workspace::wakeline(options.wakeline.as_deref())?)?;
+    }
+    if options.part.map_or(options.only.is_empty(), |part| part == Part::Pytorch) {
+        let corpus = Corpus::open(&options.corpus.clone().unwrap_or_else(Corpus::default_folder))?;
+        let wakeline = workspace::wakeline(options.wakeline.as_deref())?;
+        passed &= pytorch::run(&corpus, options.full, &wakeline)?;
     }
     if options.part.map_or(options.only.is_empty(), |part| part == Part::Faults) {
         let wakeline = workspace::wakeline(options.wakeline.as_deref())?;

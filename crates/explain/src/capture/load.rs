@@ -148,6 +148,13 @@ impl Loader<'_> {
             let row = MpiRow { event, arguments, is_unfinished: range.is_unfinished };
             return self.mpi.push((row, 0));
         }
+        // Python's stack is too fine to give steps or phases, but for PyTorch's layers in it.
+        if range.domain != 0
+            && capture.domain(&range).name() == "python_function"
+            && !capture.text(range.name).starts_with("nn.Module")
+        {
+            return;
+        }
         if !record.words.is_empty() && capture.domain(&range).name() == "NCCL" {
             let field = |part: &str| {
                 let is_it = |field: &&Attribute| {

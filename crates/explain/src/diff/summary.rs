@@ -24,6 +24,9 @@ pub fn signed_percent(change: Option<f64>) -> String {
 /// `grid 64x64, block 16x16`: only what differs from `other`.
 pub fn launch(own: &Launch, other: &Launch) -> String {
     let sizes = |all: [u32; 3]| {
+        if all == [0; 3] {
+            return "n/a".into();
+        }
         let used = all.iter().rposition(|&size| size != 1).unwrap_or(0);
         all[..=used].iter().map(u32::to_string).collect::<Vec<_>>().join("x")
     };
@@ -32,7 +35,12 @@ pub fn launch(own: &Launch, other: &Launch) -> String {
             format!("grid {}", sizes(one.grid)),
             format!("block {}", sizes(one.block)),
             format!("{} B shared", grouped(one.shared_bytes)),
-            counted(one.registers, "register"),
+            // No kernel does without; some sources do not record them.
+            if one.registers == 0 {
+                "registers n/a".into()
+            } else {
+                counted(one.registers, "register")
+            },
         ]
     };
     let pairs = fields(own).into_iter().zip(fields(other));

@@ -58,6 +58,11 @@ pub fn choose(
             label: text.into(),
         });
     }
+    // PyTorch's profiler marks the steps itself, also if it records only one.
+    let mut marked = events.ranges.iter().map(|range| capture.text(range.name));
+    if let Some(text) = marked.find(|text| text.starts_with("ProfilerStep#")) {
+        return Some(Anchor::Range { family: family_key(text), exact: None, label: family(text) });
+    }
     let candidate = |(key, ranges): (u64, Vec<&Range>)| {
         let ranges = instances(ranges);
         let text = capture.text(ranges.first()?.name);

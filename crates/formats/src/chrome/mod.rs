@@ -150,6 +150,7 @@ impl Document<'_> {
             return Ok(Some(State::Members));
         }
         self.first_damage.get_or_insert(began);
+        *is_closed = false;
         self.reader.stage.lose(Loss::Damaged);
         // Or a known name without its colon would be found again and again.
         stream.consume(usize::from(stream.offset == began && stream.text()[0] == b'"'));

@@ -27,7 +27,7 @@ Examples:
 #[derive(clap::Args, Default)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// Reports (.nsys-rep, .qdrep), their SQLite exports or a Paraver trace, plain or compressed:
+    /// Reports (.nsys-rep, .qdrep), their SQLite exports, or other traces, plain or compressed:
     /// files, folders or globs
     #[arg(required = true, value_name = "INPUT", value_hint = ValueHint::AnyPath)]
     pub inputs: Vec<PathBuf>,

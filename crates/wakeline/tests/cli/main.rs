@@ -19,6 +19,7 @@ mod host;
 mod info;
 mod inputs;
 mod interrupts;
+mod json_input;
 mod launches;
 mod mpi_calls;
 mod mpi_messages;

@@ -12,7 +12,7 @@ use crate::options::{Reading, Running, values};
 #[derive(clap::Args)]
 #[group(id = "tables")]
 pub struct Args {
-    /// Reports, their SQLite exports or a Paraver trace, plain or compressed: files, folders or globs
+    /// Reports, their SQLite exports, or other traces, plain or compressed: files, folders or globs
     #[arg(value_name = "INPUT", value_hint = ValueHint::AnyPath)]
     pub inputs: Vec<PathBuf>,
     /// column, table, csv, tsv, json, hdoc or htable, for each table in turn [default: column on
