@@ -117,7 +117,7 @@ impl Document<'_> {
                 *is_closed = true;
                 return Ok(Some(State::Members));
             }
-            Some(_) => {}
+            Some(_) => *is_closed = false,
         }
         let began = stream.offset;
         let key = stream.take(|cursor| {
@@ -127,7 +127,7 @@ impl Document<'_> {
         let outcome = match key {
             Ok((key, b'[')) if key == b"traceEvents" => {
                 stream.consume(1);
-                (header.has_events, *is_closed) = (true, false);
+                header.has_events = true;
                 return Ok(Some(State::Events));
             }
             Ok((key, _)) => {
@@ -150,7 +150,6 @@ impl Document<'_> {
             return Ok(Some(State::Members));
         }
         self.first_damage.get_or_insert(began);
-        *is_closed = false;
         self.reader.stage.lose(Loss::Damaged);
         // Or a known name without its colon would be found again and again.
         stream.consume(usize::from(stream.offset == began && stream.text()[0] == b'"'));

@@ -59,8 +59,9 @@ proptest! {
         let found = read_everything(Chrome, &text, ROOMY).unwrap();
         let expected = whole_events(&Trace(trace.0, trace.1, tail));
         prop_assert!(expected.iter().all(|seen| found.events.contains(seen)));
-        // A cut right after a list of objects in `args` looks like damage before the last bracket.
-        let told = if text.rsplit(|&byte| byte == b']').next().unwrap().iter().all(|byte| b"}, \n".contains(byte)) { "/trace" } else { "cut short" };
+        // After damage, a list of objects in `args` can pass for the last events and their end.
+        let has_list = rest[0].windows(3).any(|part| part == b"\"x\"");
+        let told = if has_list { "/trace" } else { "cut short" };
         prop_assert!(found.warnings[0].contains(told), "{:?}", found.warnings);
     }
 }
