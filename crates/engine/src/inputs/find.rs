@@ -159,7 +159,8 @@ fn in_folder(folder: &Path, depth: usize) -> Vec<(bool, Result<Found>)> {
     let (folders, files): (Vec<_>, Vec<_>) =
         entries.iter().partition(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()));
     let is_trace = |found: &Found| {
-        matches!(found.content, Content::Sqlite | Content::Report) || found.content.is_whole_run()
+        matches!(found.content, Content::Sqlite | Content::Report)
+            || found.content.is_whole_run()
             || found.is_streamed()
     };
     let (converted, mut found): (Vec<_>, Vec<_>) = (files.into_iter().map(fs::DirEntry::path))
