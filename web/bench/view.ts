@@ -1,5 +1,5 @@
 // Measures the page of `wakeline view`, and prints the figures as JSON:
-// `npm run -s bench -- [--scale DEVICE_PIXELS] [--frames N] WAKELINE ARGUMENT...`
+// `npm run -s bench -- [--scale DEVICE_PIXELS] WAKELINE ARGUMENT...`
 
 import { spawn } from "node:child_process";
 import { once } from "node:events";
@@ -10,15 +10,14 @@ import type { Browser, Page } from "playwright-core";
 import { launch } from "../tests/browser.js";
 
 const REFRESH_MS = 1000 / 60;
+/** Shorter than the view needs to reach the end of the run. */
+const PAN_MS = 6000;
 const LOAD_PATIENCE_MS = 30 * 60_000;
 
 const words = process.argv.slice(2);
-const options = { "--scale": 1, "--frames": 300 };
-for (let name = words[0]; name === "--scale" || name === "--frames"; name = words[0]) {
-  options[name] = Number(words.splice(0, 2)[1]);
-}
+const scale = words[0] === "--scale" ? Number(words.splice(0, 2)[1]) : 1;
 const [binary, ...inputs] = words;
-if (!binary || inputs.length === 0) throw new Error("usage: view.js [--scale N] [--frames N] WAKELINE ARGUMENT...");
+if (!binary || inputs.length === 0) throw new Error("usage: npm run bench -- [--scale N] WAKELINE ARGUMENT...");
 
 /** Gives the time, since 1970, at which the timeline has drawn all that is in view. */
 function fullPicture(page: Page): Promise<number> {
@@ -46,44 +45,36 @@ interface Panning {
   frames: number;
   /** The share of frames that came one refresh after the one before. */
   within_refresh: number;
-  /** The time that the page's own thread took for a frame. */
-  median_work_ms: number;
-  p95_work_ms: number;
+  /** CPU time of the page's own thread, which other work on the machine hardly changes. */
+  cpu_ms_per_frame: number;
 }
 
-/** Zooms in twentyfold at the start, and holds D, so that the view keeps reaching tiles that it has not seen. */
+/** Zooms in twentyfold near the start, and holds D, so that the view keeps reaching tiles that it has not seen. */
 async function pan(page: Page): Promise<Panning> {
+  const session = await page.context().newCDPSession(page);
+  await session.send("Performance.enable", { timeDomain: "threadTicks" });
+  const cpuMs = async (): Promise<number> => {
+    const { metrics } = await session.send("Performance.getMetrics");
+    return 1000 * (metrics.find(({ name }) => name === "ThreadTime")?.value ?? NaN);
+  };
   await page.keyboard.press("0");
   await page.mouse.move(400, 300);
   await page.mouse.wheel(0, -1000);
   await page.waitForTimeout(300);
   await fullPicture(page);
+  const [view, cpuBefore] = [page.url(), await cpuMs()];
   await page.keyboard.down("d");
-  const frames = await page.evaluate(async (count) => {
-    const all: { gap: number; work: number }[] = [];
-    const channel = new MessageChannel();
-    for (let before = await new Promise(requestAnimationFrame); all.length < count;) {
-      const now = await new Promise(requestAnimationFrame);
-      await new Promise((resolve) => {
-        channel.port1.onmessage = resolve;
-        channel.port2.postMessage(null);
-      });
-      all.push({ gap: now - before, work: performance.now() - now });
-      before = now;
-    }
-    return all;
-  }, options["--frames"]);
+  const gaps = await page.evaluate(async (ms) => {
+    const times = [await new Promise(requestAnimationFrame)];
+    while (times.at(-1)! - times[0]! < ms) times.push(await new Promise(requestAnimationFrame));
+    return times.slice(1).map((time, at) => time - times[at]!);
+  }, PAN_MS);
+  const cpu = (await cpuMs()) - cpuBefore;
   await page.keyboard.up("d");
-  const work = frames.map((frame) => frame.work).sort((a, b) => a - b);
-  const at = (share: number): number => Number(work[Math.floor(share * work.length)]?.toFixed(1));
+  await page.waitForURL((url) => url.href !== view);
   // Frames come at multiples of the refresh, give or take the clock's grain.
-  const inTime = frames.filter(({ gap }) => gap < 1.5 * REFRESH_MS).length;
-  return {
-    frames: frames.length,
-    within_refresh: inTime / frames.length,
-    median_work_ms: at(0.5),
-    p95_work_ms: at(0.95),
-  };
+  const inTime = gaps.filter((gap) => gap < 1.5 * REFRESH_MS).length;
+  return { frames: gaps.length, within_refresh: inTime / gaps.length, cpu_ms_per_frame: cpu / gaps.length };
 }
 
 /** Of the largest renderer, which is the tab's. Resident memory includes the browser's shared code. */
@@ -101,7 +92,7 @@ async function tabMemory(browser: Browser): Promise<{ tab_peak_resident_bytes: n
 }
 
 const browser = await launch();
-const page = await browser.newPage({ viewport: { width: 1440, height: 900 }, deviceScaleFactor: options["--scale"] });
+const page = await browser.newPage({ viewport: { width: 1440, height: 900 }, deviceScaleFactor: scale });
 const started = Date.now();
 const server = spawn(binary, ["view", "--no-open", "--port", "0", ...inputs], { stdio: ["ignore", "pipe", "inherit"] });
 try {

@@ -48,6 +48,8 @@ export function percent(share: number | null, decimals = 1): string {
 
 /** `1.23M`: a counter's value, whatever its unit. */
 export function compact(value: number): string {
-  const notation = value !== 0 && Math.abs(value) < 1e-3 ? "scientific" : "compact";
-  return value.toLocaleString("en-US", { notation, maximumSignificantDigits: 3 });
+  const size = Math.abs(value);
+  if (size !== 0 && (size < 1e-3 || size >= 1e15)) return value.toExponential(1);
+  const thousands = size < 999.5 ? 0 : Math.floor(Math.log10(size / 0.9995) / 3);
+  return `${Number((value / 1000 ** thousands).toPrecision(3))}${["", "k", "M", "G", "T", "P"][thousands]}`;
 }

@@ -1,6 +1,6 @@
 // Finds the way around a run's tree of rows.
 
-import type { Run } from "../api/types.js";
+import type { Run, Trace } from "../api/types.js";
 
 /** A node and all above it, outermost first. */
 export function lineage(run: Run, node: number): number[] {
@@ -15,4 +15,9 @@ export function pathLabel(run: Run, node: number): string {
     .filter((id) => id === node || run.nodes[id]?.type !== "host")
     .map((id) => run.nodes[id]?.label)
     .join(" › ");
+}
+
+/** The runs' names without the folders that they lie in. */
+export function shortName({ runs }: Trace): string {
+  return runs.map(({ name }) => name.split("/").findLast(Boolean) ?? name).join(" and ");
 }

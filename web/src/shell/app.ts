@@ -4,6 +4,7 @@ import type { Client } from "../api/client.js";
 import type { Trace } from "../api/types.js";
 import { mountPanels } from "../panels/index.js";
 import { el, fill } from "../shared/dom.js";
+import { shortName } from "../shared/nodes.js";
 import { Address, fromFragment } from "../timeline/address.js";
 import { Pointer } from "../timeline/input/pointer.js";
 import { Tooltip } from "../timeline/input/tooltip.js";
@@ -28,7 +29,7 @@ export interface Page {
 }
 
 export function mountApp({ parent, client, messages, theme }: Page, trace: Trace, instance: string): void {
-  document.title = `${trace.runs.map((run) => run.name).join(" and ")} - wakeline`;
+  document.title = `${shortName(trace)} - wakeline`;
   const trees = trace.runs.map((run) => new Tree(run));
   const store = new Store(fromFragment(location.hash, trace, trees));
   const address = new Address(store, trace, trees);

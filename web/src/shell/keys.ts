@@ -135,6 +135,13 @@ export function listenForKeys(timeline: Timeline, all: Binding[]): void {
     if (binding.needsCanvas) timeline.hasKeyboard = true;
     binding.keys[name]?.();
   });
+  // Whoever comes by Tab must see where the keyboard is.
+  timeline.canvas.addEventListener("keyup", ({ key }) => {
+    if (key !== "Tab") return;
+    timeline.hasKeyboard = true;
+    if (timeline.focusedPlace) timeline.redraw();
+    else new Walker(timeline).vertically(1);
+  });
   timeline.canvas.addEventListener("blur", () => {
     timeline.hasKeyboard = false;
     timeline.redraw();

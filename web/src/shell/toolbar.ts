@@ -2,6 +2,7 @@
 
 import { type Child, el, fill } from "../shared/dom.js";
 import { counted, duration } from "../shared/format.js";
+import { shortName } from "../shared/nodes.js";
 import type { Address } from "../timeline/address.js";
 import { saveAs } from "../timeline/export.js";
 import { foldAll, resetRows, zoomRows } from "../timeline/rows/arrange.js";
@@ -125,7 +126,8 @@ function shareMenu(timeline: Timeline, address: Address): Child {
 export function toolbar(timeline: Timeline, address: Address, theme: Theme, controls: Controls): HTMLElement {
   const { runs } = timeline.trace;
   const name = runs.map((run) => run.name).join(" and ");
-  const shape = runs.length === 1 ? runs.map((run) => `${run.shape}, ${counted(run.events, "event")}`).join() : "";
+  const shape =
+    runs.length === 1 ? runs.map((run) => `${counted(run.events, "event")}, ${run.shape.split(";")[0]}`).join() : "";
   const hasHosts = timeline.trees.some((tree) => tree.roots.length > 1);
   return el(
     "header",
@@ -133,7 +135,7 @@ export function toolbar(timeline: Timeline, address: Address, theme: Theme, cont
     el(
       "div",
       { class: "title", title: `${name}\n${shape}` },
-      el("h1", {}, name),
+      el("h1", {}, shortName(timeline.trace)),
       el("span", { class: "muted" }, shape),
     ),
     notesButton(timeline),

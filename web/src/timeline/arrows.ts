@@ -13,6 +13,8 @@ const MAX_ARROWS = 120;
 
 export class Arrows {
   inView: { run: number; arrow: Arrow }[] = [];
+  /** Of the view that `inView` was fetched for. */
+  private length = 0;
   private readonly latest: Latest;
 
   constructor(private readonly timeline: Timeline) {
@@ -37,9 +39,6 @@ export class Arrows {
       }
     });
   }
-
-  /** Of the view that `inView` was fetched for. */
-  private length = 0;
 
   private async fetch(run: number, signal: AbortSignal): Promise<{ arrows: Arrow[]; pending: boolean }> {
     const { state, layout, client } = this.timeline;

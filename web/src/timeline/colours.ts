@@ -9,9 +9,10 @@ export const NAME_COLOURS = [...WORK, ...COMMUNICATION];
 /** An index into `NAME_COLOURS` that depends on the name alone, so it holds across runs. */
 export function colourIndex(name: string): number {
   // Tiles have only the start of a long name, and each name must come out the same everywhere.
-  const length = Math.min(name.length, 160);
+  // Without its numbers, `step 7` looks like `step 8`.
+  const stem = name.slice(0, 160).replace(/(?<=[ =#:])\d+|#/g, "");
   let hash = 0x811c9dc5;
-  for (let at = 0; at < length; at++) hash = Math.imul(hash ^ name.charCodeAt(at), 0x01000193);
+  for (let at = 0; at < stem.length; at++) hash = Math.imul(hash ^ stem.charCodeAt(at), 0x01000193);
   hash = (hash ^ (hash >>> 15)) >>> 0;
   return /^(nccl|rccl|mpi_)/i.test(name) ? WORK.length + (hash % COMMUNICATION.length) : hash % WORK.length;
 }
@@ -53,6 +54,7 @@ export interface Palette {
   solid: Int32Array;
   faint: Int32Array;
   edge: Int32Array;
+  hairline: Int32Array;
   stripe: Int32Array;
   /** From all compute to all communication. A plain blend of blue and orange would pass through grey. */
   ramp: Int32Array;
@@ -69,12 +71,14 @@ export function readPalette(): Palette {
   };
   const pixels = each(pixel);
   const solid = Int32Array.from([...NAME_COLOURS.map(pixel), mix(pixels.bg, pixels.border, 0.6)]);
+  const edge = solid.map((colour, at) => mix(colour, pixels["on-name"], at === UNMATCHED ? 0.12 : 0.35));
   return {
     css: each(String),
     pixels,
     solid,
     faint: solid.map((colour) => mix(pixels.bg, colour, 0.55)),
-    edge: solid.map((colour, at) => mix(colour, pixels["on-name"], at === UNMATCHED ? 0.12 : 0.38)),
+    edge,
+    hairline: edge.map((colour) => mix(pixels.bg, colour, 0.65)),
     stripe: solid.map((colour, at) => mix(colour, pixel("#fff"), at === UNMATCHED ? 0.1 : 0.55)),
     ramp: Int32Array.from({ length: 256 }, (_, at) =>
       at < 128

@@ -1,6 +1,7 @@
 // Saves the timeline as it is shown, as PNG or SVG.
 
 import { el, svg } from "../shared/dom.js";
+import { shortName } from "../shared/nodes.js";
 import { hex } from "./colours.js";
 import { paintScene } from "./paint/scene.js";
 import { type Path, Picture, type Text, show } from "./paint/picture.js";
@@ -69,9 +70,8 @@ export async function saveAs(timeline: Timeline, format: "png" | "svg"): Promise
   const picture = new Picture(timeline.width, timeline.height, RATIO);
   paintScene(timeline, picture);
   const href = URL.createObjectURL(format === "svg" ? toSvg(picture, timeline) : await toPng(picture, timeline));
-  const name = timeline
-    .tree(0)
-    .run.name.replace(/[^\w-]+/g, "-")
+  const name = shortName(timeline.trace)
+    .replace(/[^\w-]+/g, "-")
     .replace(/^-|-$/g, "")
     .slice(-60);
   el("a", { href, download: `${name || "wakeline"}-timeline.${format}` }).click();

@@ -9,6 +9,7 @@ import {
   RULER_HEIGHT,
   rowIndexAt,
   scrollOf,
+  topOf,
 } from "../rows/layout.js";
 import type { Slot } from "../rows/shape.js";
 import type { Stretch } from "../state.js";
@@ -153,7 +154,7 @@ function markNearby(timeline: Timeline, { pane, row }: Place, x: number): Hit | 
   return null;
 }
 
-export function hitAt(timeline: Timeline, { zone, place, x }: Spot): Hit | null {
+export function hitAt(timeline: Timeline, { zone, place, x, y }: Spot): Hit | null {
   if (zone !== "plot" || !place?.slot) return null;
   const { slot } = place;
   const within = (lane: Slot): Hit | null => hitInLane(timeline, { ...place, slot: lane }, x);
@@ -161,8 +162,6 @@ export function hitAt(timeline: Timeline, { zone, place, x }: Spot): Hit | null 
   // Instants lie over the upper part of the first line.
   const instants = slot.lane.depth === 0 ? place.row.slots.find(({ lane }) => lane.type === "instants") : undefined;
   const [over, under] = [instants && within(instants), within(slot)];
-  const isHigh =
-    (timeline.pointer?.y ?? 0) <
-    place.pane.top + place.row.top - scrollOf(place.pane, timeline.state) + slot.top + slot.height / 2;
+  const isHigh = y < topOf(place, timeline.state) + slot.top + slot.height / 2;
   return (isHigh ? (over ?? under) : (under ?? over)) ?? null;
 }

@@ -139,23 +139,19 @@ export class Pointer {
     });
   }
 
-  /** Its longest event. A further click goes on to the one before, which may be hidden at the longest's start. */
+  /** Its longest event. Instants are all equally long, so each click goes on to the next of them. */
   private async ofCrowd(
     hit: Hit & { type: "crowd" },
     isDouble: boolean,
     signal: AbortSignal,
   ): Promise<EventRef | null> {
     const { client, state } = this.timeline;
-    const { level, column, from, place } = hit;
-    const [run, lane] = [place.row.run, place.slot.lane.id];
-    const { longest } = await client.call("column", { run, lane, level, column }, { signal });
-    if (!longest) return null;
-    const selected = state.event?.run === run && state.event.lane === lane ? state.event.index : null;
-    // At the finest level, the crowd's tick stands for the events without a length.
-    const goesOn = level === 0 || (selected === longest.index && !isDouble);
-    if (!goesOn || longest.index === 0) return longest;
-    const { event } = await client.call("event", { run, lane, index: longest.index - 1 }, { signal });
-    return event.start >= from ? event : longest;
+    const { level, column, place } = hit;
+    const [run, { id: lane, type }] = [place.row.run, place.slot.lane];
+    const { longest, count } = await client.call("column", { run, lane, level, column }, { signal });
+    if (!longest || type !== "instants" || state.event?.run !== run || state.event.lane !== lane) return longest;
+    const step = state.event.index - longest.index;
+    return step >= 0 && step < count ? { lane, index: longest.index + ((step + Number(!isDouble)) % count) } : longest;
   }
 
   private wheel(event: WheelEvent): void {

@@ -67,9 +67,15 @@ export class Tooltip {
       await Latest.pause(REST_MS, signal);
       const { level, column, place, mark } = hit;
       const request = { run: place.row.run, lane: place.slot.lane.id, level, column };
-      const { count, busy_ns, gap_ns, name, longest } = await this.timeline.client.call("column", request, { signal });
+      const {
+        count: events,
+        busy_ns,
+        gap_ns,
+        name,
+        longest,
+      } = await this.timeline.client.call("column", request, { signal });
       const figures = facts(
-        ["Events", `${count.toLocaleString("en-US")} within ${duration(2 ** level)}`],
+        ["Events", `${count(events)} within ${duration(2 ** level)}`],
         ["Busy", percent(busy_ns / 2 ** level, 0)],
         [
           "Longest",

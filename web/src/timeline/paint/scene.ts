@@ -39,7 +39,7 @@ function paintTitle(timeline: Timeline, { picture, palette, fonts }: Frame, pane
     pane.id === 1 && state.shift !== 0
       ? `, drawn ${duration(Math.abs(state.shift))} ${state.shift < 0 ? "earlier" : "later"}`
       : "";
-  const aside = fonts.small.fit(timeline.tree(pane.id).run.shape + moved, width / 2 - 30);
+  const aside = fonts.small.fit(timeline.tree(pane.id).run.shape.split(";")[0] + moved, width / 2 - 30);
   picture
     .layer(0, top, width, TITLE_HEIGHT)
     .push(

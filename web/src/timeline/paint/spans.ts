@@ -33,9 +33,13 @@ export function paintSpans(frame: Frame, strip: Strip): void {
   const thin = (left: number, right: number, colour: number, busy: number): void => {
     const band = Math.min(BANDS - 1, Math.round((1 - busy) * BANDS));
     hasBands ||= band > 0;
+    // A hairline in a light colour is easily missed, so the sparsest are darker.
+    const isSparse = band === BANDS - 1;
+    const upper = (isSparse ? palette.hairline : band === 0 ? palette.solid : palette.faint)[colour]!;
+    const lower = (isSparse ? palette.edge : palette.solid)[colour]!;
     for (let x = left; x < right && x < width; x++) {
-      line[x] = (band === 0 ? palette.solid : palette.faint)[colour]!;
-      solid[x] = palette.solid[colour]!;
+      line[x] = upper;
+      solid[x] = lower;
       bands[x] = band;
     }
   };
@@ -54,21 +58,17 @@ export function paintSpans(frame: Frame, strip: Strip): void {
       if (start + columnNs <= from || start >= to) continue;
       const left = pixelAt(frame, strip, Math.max(start, from));
       const right = Math.max(left + 1, pixelAt(frame, strip, Math.min(start + columnNs, to)));
-      // Events can share a nanosecond only if they have no length.
-      if (piece.level > 0) thin(left, right, colourOf(frame, crowds, at), crowds.busy[at]! / 255);
-      else if (start >= from) later.push(() => tick(frame, strip, left, palette.pixels.text));
+      thin(left, right, colourOf(frame, crowds, at), crowds.busy[at]! / 255);
     }
     for (let at = 0; at < events.start.length; at++) {
       const [start, end] = [events.start[at]!, events.end[at]!];
-      if (end < from || (end === from && start < from) || start >= to) continue;
+      if (end <= from || start >= to) continue;
       const colour = colourOf(frame, events, at);
       const left = pixelAt(frame, strip, Math.max(start, from));
       const right = pixelAt(frame, strip, Math.min(end, to));
       const length = (end - start) * scale;
       if (length < unit) {
-        if (start < from) continue;
-        if (end === start) later.push(() => tick(frame, strip, left, palette.edge[colour]!));
-        else thin(left, left + unit, colour, length / unit);
+        if (start >= from) thin(left, left + unit, colour, length / unit);
         continue;
       }
       whole(left, Math.max(right, left + Number(start >= from)), palette.solid[colour]!);
@@ -96,10 +96,6 @@ export function paintSpans(frame: Frame, strip: Strip): void {
   for (const paint of later) paint();
 }
 
-function tick(frame: Frame, strip: Strip, x: number, pixel: number): void {
-  frame.picture.fill(frame.left + x, frame.left + x + 2 * frame.unit, strip.top, strip.bottom, pixel);
-}
-
 function addLabel(frame: Frame, strip: Strip, start: number, end: number, name: string, colour: number): void {
   const { ratio } = frame.picture;
   const height = (strip.bottom - strip.top) / ratio;
@@ -115,7 +111,7 @@ function addLabel(frame: Frame, strip: Strip, start: number, end: number, name: 
 /** Over spans, an instant is a short pin; in a row of its own, it is a whole line. */
 export function paintInstants(frame: Frame, strip: Strip, isOverSpans: boolean): void {
   const { picture, palette, left, unit } = frame;
-  const bottom = isOverSpans ? strip.top + Math.ceil((strip.bottom - strip.top) * 0.35) : strip.bottom;
+  const bottom = isOverSpans ? strip.top + Math.ceil((strip.bottom - strip.top) * 0.5) : strip.bottom;
   const last = strip.origin + frame.width / frame.scale;
   const pin = (piece: Piece, time: number, ns: number, colour: number, isAlone: boolean): void => {
     if (time + ns < Math.max(piece.from, strip.origin) || time >= Math.min(piece.to, last)) return;

@@ -5,14 +5,16 @@ import { lineage } from "../../shared/nodes.js";
 
 /** A job of more ranks opens as a heat map. */
 const MANY_RANKS = 16;
-/** Up to so many, all ranks open unfolded; from there to `MANY_RANKS`, the first does. */
+/** Up to so many, all ranks open unfolded; from there to `MANY_RANKS`, one does. */
 const FEW_RANKS = 2;
+/** About what a laptop shows. */
+const LINES_IN_VIEW = 20;
 /** A row of more lines opens folded. */
 export const DEEP_LINES = 6;
 const OPEN_THREADS = 3;
 const OPEN_DEVICES = 4;
 /** The rows that tell what a program does, the most telling first. */
-const TELLING = ["nvtx", "mpi", "cuda_api", "state", "library", "other"];
+const TELLING = ["nvtx", "mpi", "cuda_api", "state", "library"];
 
 export class Tree {
   readonly roots: number[] = [];
@@ -32,9 +34,8 @@ export class Tree {
       this.rankOfNode.push(type === "rank" ? node : parent === null ? null : this.rankOf(parent));
     });
     this.hasManyRanks = this.ranks.length > MANY_RANKS;
-    const openRanks = this.hasManyRanks ? 0 : this.ranks.length > FEW_RANKS ? 1 : FEW_RANKS;
-    for (const rank of this.ranks.slice(0, openRanks)) this.usuallyOpen.add(rank);
     run.nodes.forEach((_, node) => this.chooseOpen(node));
+    for (const rank of this.openRanks()) this.usuallyOpen.add(rank);
   }
 
   node(id: number): TreeNode {
@@ -91,6 +92,16 @@ export class Tree {
     const rows = below(node);
     const telling = TELLING.flatMap((kind) => rows.filter((row) => row.kind === kind));
     return [...telling, ...rows].flatMap((row) => row.lanes ?? []).find(holdsEvents);
+  }
+
+  /** If the first rank's rows would push the other ranks out of view, the last is unfolded instead. */
+  private openRanks(): number[] {
+    const { ranks } = this;
+    if (this.hasManyRanks) return [];
+    if (ranks.length <= FEW_RANKS) return ranks;
+    const below = (node: number): number => this.childrenOf(node).reduce((sum, child) => sum + lines(child), 0);
+    const lines = (node: number): number => (this.isUsuallyOpen(node) ? this.lineCount(node) + below(node) : 1);
+    return below(ranks[0]!) + ranks.length <= LINES_IN_VIEW ? ranks.slice(0, 1) : ranks.slice(-1);
   }
 
   private tellingEvents(thread: number): number {

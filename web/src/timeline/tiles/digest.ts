@@ -10,6 +10,8 @@ const FAR_ABOVE = 8;
 const RARE_SHARE = 0.04;
 /** Fewer columns do not tell what is usual. */
 const ENOUGH_COLUMNS = 16;
+/** Stands for the usual gap, about 25 µs, where work follows work with none at all. */
+const SEAMLESS_GAP = 59;
 /** Anything this many columns long is seen without a mark. */
 const PLAIN_COLUMNS = 8;
 /** What a typed array, or a tile's other objects, cost beyond their contents. */
@@ -47,14 +49,16 @@ export type Digest = (Events | Heat | CounterTile) & { bytes: number };
 
 const tally = new Uint16Array(256);
 
-function peaks(values: Uint8Array): Peaks {
+/** A `floor` is what counts as usual at least, if few columns have a value. */
+function peaks(values: Uint8Array, floor: number | null = null): Peaks {
   tally.fill(0);
   for (let column = 0; column < TILE_COLUMNS; column++) tally[values[column]!]!++;
   const filled = TILE_COLUMNS - tally[0]!;
   let usual: number | null = null;
-  if (filled >= ENOUGH_COLUMNS) {
+  if (filled >= ENOUGH_COLUMNS || floor !== null) {
     let above = 0;
     for (usual = 255; (above += tally[usual]!) <= Math.max(2, filled * RARE_SHARE);) usual--;
+    if (filled < ENOUGH_COLUMNS) usual = Math.max(usual, floor ?? 0);
   }
   const least = usual === null ? 1 : usual + FAR_ABOVE;
   const candidates: number[] = [];
@@ -62,6 +66,13 @@ function peaks(values: Uint8Array): Peaks {
     if (values[column]! >= least) candidates.push(column * 256 + values[column]!);
   }
   return { usual, candidates };
+}
+
+/** `work` is not 0 in the columns where the lane does something. */
+function gapPeaks(gaps: Uint8Array, work: Uint8Array | Uint32Array): Peaks {
+  let columns = 0;
+  for (let at = 0; at < TILE_COLUMNS && columns < ENOUGH_COLUMNS; at++) if (work[at] !== 0) columns++;
+  return peaks(gaps, columns === ENOUGH_COLUMNS ? SEAMLESS_GAP : null);
 }
 
 function coarse(ns: number): number {
@@ -89,10 +100,7 @@ function digestEvents({ events, crowds }: EventTile, level: number, tile: number
   const [eventColours, crowdColours] = [coloured(name), coloured(crowds.name)];
   const textBytes = [...colours.keys()].reduce((sum, text) => sum + 16 + text.length, 0);
   // Where each event is drawn by itself, none can hide among the others.
-  const marked = (values: Uint8Array): Peaks => ({
-    ...peaks(values),
-    ...(crowds.column.length === 0 && { candidates: [] }),
-  });
+  const marked = (all: Peaks): Peaks => (crowds.column.length > 0 ? all : { ...all, candidates: [] });
   return {
     type: "events",
     events: {
@@ -104,8 +112,8 @@ function digestEvents({ events, crowds }: EventTile, level: number, tile: number
       colour: eventColours,
     },
     crowds: { column: crowds.column.slice(), busy: crowds.busy.slice(), name: crowds.name, colour: crowdColours },
-    longest: marked(longest),
-    gap: marked(gap),
+    longest: marked(peaks(longest)),
+    gap: marked(gapPeaks(gap, longest)),
     bytes: 10 * OVERHEAD_BYTES + 33 * start.length + 11 * crowds.column.length + textBytes,
   };
 }
@@ -132,7 +140,7 @@ export function digest(source: Tile, level: number, tile: number): Digest {
     computeNs: totalNs(compute),
     communicationNs: totalNs(communication),
     longest: peaks(source.longest),
-    gap: peaks(source.gap),
+    gap: gapPeaks(source.gap, shares),
     bytes,
   };
 }

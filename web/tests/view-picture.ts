@@ -1,0 +1,30 @@
+// Takes the README's picture of the timeline: `npm run view-picture -- WAKELINE PICTURE.png`.
+
+import { execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join, resolve } from "node:path";
+import { createInterface } from "node:readline";
+
+import { launch } from "./browser.js";
+
+const [program, path] = process.argv.slice(2);
+if (!program || !path) throw new Error("usage: npm run view-picture -- WAKELINE PICTURE.png");
+
+const cwd = mkdtempSync(join(tmpdir(), "wakeline-picture-"));
+const options = { cwd, env: { ...process.env, XDG_CACHE_HOME: cwd } };
+execFileSync(resolve(program), ["demo", "--quiet", "--no-convert"], options);
+const server = spawn(resolve(program), ["view", "--no-open", "--port", "0", "wakeline-demo"], options);
+const browser = await launch();
+try {
+  const [url] = (await once(createInterface(server.stdout), "line")) as [string];
+  const page = await browser.newPage({ viewport: { width: 1280, height: 800 }, deviceScaleFactor: 1.5 });
+  await page.goto(url);
+  await page.screenshot({ path });
+} finally {
+  await browser.close();
+  server.kill();
+  await once(server, "exit");
+  rmSync(cwd, { recursive: true });
+}
