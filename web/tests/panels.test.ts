@@ -3,6 +3,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
+import type { Trace } from "../src/api/types.js";
 import {
   choose,
   click,
@@ -19,7 +20,7 @@ import {
   zoomedTo,
 } from "./panels.js";
 import { wakeline } from "./server.js";
-import { settled, view } from "./viewer.js";
+import { view } from "./viewer.js";
 
 const MS = 1_000_000;
 /** Step 7, in which rank 1 has the one slow `relu`. */
@@ -214,7 +215,7 @@ test("the matrix has the bytes of the ring, and the rank that is waited for", ()
     assert.ok((await pairs()).includes("3,2,1.90 ms,10"), String(await pairs()));
   }));
 
-test("the page opens on the verdict, and a click on the straggler zooms to it", () =>
+test("the page opens on the verdict that the command prints", () =>
   view("slow", async (page) => {
     assert.equal(await currentTab(page), "Findings");
     const words = (text: string): string => text.replaceAll("`", "").replace(/\s+/g, " ");
@@ -222,12 +223,19 @@ test("the page opens on the verdict, and a click on the straggler zooms to it", 
     const sentences = await panel(page).locator(".summary p").allInnerTexts();
     assert.equal(sentences.length, 3);
     for (const sentence of sentences) assert.ok(printed.includes(words(sentence)), sentence);
-    const straggler = panel(page)
-      .getByRole("button", { name: /Straggler/ })
-      .first();
-    const before = await page.locator("canvas.timeline").screenshot();
-    await click(straggler);
-    assert.ok(!before.equals(await page.locator("canvas.timeline").screenshot()));
+  }));
+
+test("a click on a straggler unfolds its rank, and one on a finding zooms to it", () =>
+  view("ring-a", async (page) => {
+    const answer = page.waitForResponse(/api\/trace$/);
+    await page.reload();
+    const { runs } = (await (await answer).json()) as Trace;
+    const rank = runs[0]?.nodes.findIndex(({ label }) => label === "Rank 2");
+    await click(panel(page).getByRole("button", { name: /Straggler Rank 2\b/ }));
+    await page.waitForURL(new RegExp(`[&#]open=0\\.${rank}\\b`));
+    // Ranks 0 and 1 wait in the collective from 470 us into each step.
+    await click(panel(page).getByRole("button", { name: /The longest wait/ }));
+    await zoomedTo(page, 1_470_000, 1_700_000);
   }));
 
 test("two runs are aligned on a range, and their diff names the kernel", () =>
@@ -253,8 +261,12 @@ test("two runs are aligned on a range, and their diff names the kernel", () =>
     await enter("Instance in B", "10");
     assert.match(await panel(page).locator(".alignment").innerText(), /B has 10 instances/);
 
+    // The step in view stays selected when the panels turn from A to B.
     await openTab(page, "Stats");
+    await page.locator("canvas.timeline").focus();
+    await press(page, "v");
+    assert.deepEqual((await rows(page, "Name", "Min"))[0], ["gemm", "300 µs"]);
     await click(page.locator(".coverage").getByRole("button", { name: "B", exact: true }));
-    await settled(page);
-    assert.deepEqual((await rows(page, "Name", "Total Time"))[0], ["gemm", "18.0 ms"]);
+    assert.deepEqual((await rows(page, "Name", "Min"))[0], ["gemm", "400 µs"]);
+    assert.match(await page.locator(".coverage").innerText(), /ms from 0\.011 /);
   }));

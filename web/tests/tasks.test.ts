@@ -142,7 +142,7 @@ test("the flame graph and the call tree count the CPU samples that SQL counts", 
   });
 });
 
-test("ranges that differ in a number count as one name, and their bar lists them all", () => {
+test("ranges that differ in a number count as one name, and a bar lists its own", () => {
   const file = "real/cupy-nvtx/power-iteration.sqlite";
   const [steps] = first<[number]>(
     file,
@@ -163,7 +163,7 @@ test("ranges that differ in a number count as one name, and their bar lists them
     const bar = row(page, 0).getByRole("button").first();
     const label = await bar.getAttribute("aria-label");
     await click(bar);
-    assert.ok(label?.startsWith(`${await panel(page).locator(".tally").innerText()} of `), label ?? "");
+    assert.equal((await rows(page)).length, parseInt(label ?? ""));
   });
 });
 

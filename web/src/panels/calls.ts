@@ -83,7 +83,7 @@ export function followCalls(frame: Frame, draw: (calls: Calls) => Child): () => 
         return message(headline, widen(frame.host));
       }
       const amount = isSampled ? (value: number) => counted(value, "sample") : duration;
-      const cut = `The ${count(left_out)} smallest paths are left out. They still count in the inclusive figures.`;
+      const cut = `The ${count(left_out)} smallest paths are left out. They count in their callers' inclusive figures; those without a caller are missing from the total.`;
       return [draw({ run: request.run, all, roots, total, isSampled, amount }), notes(left_out > 0 ? [cut] : [])];
     });
   };

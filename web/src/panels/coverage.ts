@@ -34,7 +34,7 @@ export function coverage(parent: HTMLElement, host: PanelHost, follows: Panel["f
   parent.dataset.shown = key;
   if (follows === null) return fill(parent);
   const sides = host.trace.runs.map(({ name }, side) => {
-    const onclick = (): void => host.selectInterval(side, null);
+    const onclick = (): void => host.selectRun(side);
     return el("button", { "aria-pressed": side === run, title: oneLine(name), onclick }, SIDES[side]);
   });
   const [text, title] = words(host, follows);

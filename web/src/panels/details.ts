@@ -102,7 +102,9 @@ export const details: Panel = {
     const selected = host.selectedEvent();
     if (!selected) {
       const advice = "Click one on the timeline, or press / to find one by name.";
-      return frame.show(message("No event is selected.", advice));
+      const onclick = (): void => frame.open("findings", {});
+      const findings = el("button", { "data-key": "findings", onclick }, "Find where the time went");
+      return frame.show(message("No event is selected.", advice, findings));
     }
     const { run, lane, index } = selected;
     const fetch = async (options: CallOptions): Promise<Details> => {

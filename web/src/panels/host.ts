@@ -17,6 +17,8 @@ export interface PanelHost {
   showTarget(run: number, target: Target): void;
   /** Sets the interval that the panels follow; `null` for the whole run. */
   selectInterval(run: number, interval: [from: number, to: number] | null): void;
+  /** Turns the scope to another run. The interval keeps its place on the screen. */
+  selectRun(run: number): void;
   /** Moves the second run, so that these two times stand one above the other. */
   align(times: [first: number, second: number]): void;
   /** A CSS colour, the same as on the timeline. */

@@ -35,7 +35,9 @@ class Dock {
   private readonly covers = el("div", { class: "coverage" });
   private isInView = false;
   private timer: number | undefined;
+  /** The selected event and the run as of the last update. */
   private selected: string;
+  private run = 0;
   /** What has changed since the last update. */
   private changes = new Set<Change>();
 
@@ -102,14 +104,15 @@ class Dock {
     this.timer = window.setTimeout(() => this.refresh(), isStale ? REST_MS : 0);
   }
 
-  /** An event picked on the timeline opens its details. One from a panel or from the URL leaves the tab. */
+  /** An event picked on the timeline opens its details, unless it was picked as the interval or by the URL. */
   private followSelection(): void {
     const selected = this.host.selectedEvent();
-    const text = JSON.stringify(selected);
-    const isNew = selected !== null && text !== this.selected && !this.changes.has("settings");
+    const [text, { run }] = [JSON.stringify(selected), this.host.scope()];
+    const isInterval = this.changes.has("scope") && run === this.run;
+    const isNew = selected !== null && text !== this.selected && !isInterval && !this.changes.has("settings");
     const { panel, frame } = this.current();
     if (isNew && panel !== events && !frame.hasPicked(selected)) this.host.setSetting("tab", details.id);
-    this.selected = text;
+    [this.selected, this.run] = [text, run];
     this.changes.clear();
   }
 

@@ -21,6 +21,7 @@ const FIRST_REPORTS: [RowKind, string][] = [
   ["samples", "cpu_sample_sum"],
 ];
 const SPLITS = { "": "Whole job", rank: "By rank", device: "By device", host: "By host" };
+const COLUMNS_IN_VIEW = 12;
 /** Columns of numbers that are labels. */
 const IDENTIFIER = /\b(id|pid|tid|rank|tag)\b|Id$/i;
 
@@ -53,11 +54,14 @@ function numberColumn(heading: string, at: number, isExact: boolean): Column<Row
 function columns({ columns, numeric, rows }: Answer, isExact: boolean): Column<Row>[] {
   const lengths = columns.map((_, at) => (numeric[at] ? -1 : Math.max(...rows.map((row) => row[at]?.length ?? 0))));
   const widest = lengths.lastIndexOf(Math.max(0, ...lengths));
-  return columns.map((title, at): Column<Row> => {
+  const all = columns.map((title, at): Column<Row> => {
     if (numeric[at]) return numberColumn(title, at, isExact);
     const cell = (row: Row): Child => clipped(row[at] ?? UNKNOWN);
     return { title, type: at === widest ? "wide" : "text", order: (row) => row[at] ?? null, cell };
   });
+  // The name comes last, where a long row would leave it out of sight.
+  if (all.length > COLUMNS_IN_VIEW && widest >= 0) all.unshift(...all.splice(widest, 1));
+  return all;
 }
 
 /** Zooms to a row, if the table's rows are stretches of time. A finding has a start, and the time of all its cases. */

@@ -45,6 +45,7 @@ export function panelHost(timeline: Timeline): { host: PanelHost; notify: (chang
       selection.selectInterval(run, interval && { from: interval[0], to: interval[1] });
       if (!interval) store.update({ rows: [] });
     },
+    selectRun: (run) => store.update({ run }),
     align: ([first, second]) => {
       store.update({ shift: Math.round(first - second) });
       store.update(confined(store.state, camera.whole));
