@@ -39,6 +39,7 @@ export function panelHost(timeline: Timeline): { host: PanelHost; notify: (chang
       camera.frame({ from: from + offset, to: to + offset });
       if (node === null) return;
       reveal(timeline, run, node);
+      timeline.showsFocus = true;
       timeline.focusOn(timeline.placeOf(run, node));
     },
     selectInterval: (run, interval) => {

@@ -132,18 +132,19 @@ export function listenForKeys(timeline: Timeline, all: Binding[]): void {
     if (!binding || (binding.needsCanvas && target !== timeline.canvas && target !== document.body)) return;
     if (name === "Escape" && document.querySelector(":popover-open")) return;
     event.preventDefault();
-    if (binding.needsCanvas) timeline.hasKeyboard = true;
+    // A mouse that merely lies on the plot should not steer the zoom.
+    if (binding.needsCanvas) [timeline.showsFocus, timeline.pointer] = [true, null];
     binding.keys[name]?.();
   });
   // Whoever comes by Tab must see where the keyboard is.
   timeline.canvas.addEventListener("keyup", ({ key }) => {
     if (key !== "Tab") return;
-    timeline.hasKeyboard = true;
+    timeline.showsFocus = true;
     if (timeline.focusedPlace) timeline.redraw();
     else new Walker(timeline).vertically(1);
   });
   timeline.canvas.addEventListener("blur", () => {
-    timeline.hasKeyboard = false;
+    timeline.showsFocus = false;
     timeline.redraw();
   });
 }

@@ -40,7 +40,7 @@ export interface Voice {
 
 /** The tiles beside the view are fetched ahead, for up to so many lanes. */
 const PREFETCH_LANES = 1024;
-const FIRST_PICTURE_MS = 1000;
+const FIRST_PICTURE_MS = 3000;
 
 export class Timeline implements Voice {
   readonly canvas = el("canvas", { class: "timeline", tabindex: 0, role: "application", "aria-busy": true });
@@ -60,8 +60,8 @@ export class Timeline implements Voice {
   isDragging = false;
   /** Where a dragged row would go. */
   dropLine: { pane: Pane; y: number } | null = null;
-  /** Whether the keyboard's place is shown. */
-  hasKeyboard = false;
+  /** Whether the row in focus is outlined: after a key or a panel has led to it, but not a click. */
+  showsFocus = false;
   private focus: { pane: number; key: RowKey; lane?: number } | null = null;
   private readonly clocks: Clocks;
   private readonly cache = new TileCache();

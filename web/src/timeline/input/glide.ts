@@ -56,9 +56,9 @@ export class Glide {
 
   /** At the pointer, or else at the selected event, or else in the middle. */
   private anchor(): number {
-    const { pointer, selection, plotLeft, plotWidth, hasKeyboard } = this.timeline;
+    const { pointer, selection, plotLeft, plotWidth } = this.timeline;
     const event = selection.shownEvent;
-    const isPointing = !hasKeyboard && (pointer?.zone === "plot" || pointer?.zone === "ruler");
+    const isPointing = pointer?.zone === "plot" || pointer?.zone === "ruler";
     const x = isPointing ? pointer.x : event ? this.timeline.x((event.from + event.to) / 2) : -1;
     const share = (x - plotLeft) / plotWidth;
     return share >= 0 && share <= 1 ? share : 0.5;

@@ -65,7 +65,7 @@ export class Pointer {
   private down(event: PointerEvent): void {
     if (event.button > 1 || !event.isPrimary) return;
     this.press = { spot: this.spot(event), event, drag: null };
-    this.wasDrag = this.timeline.hasKeyboard = false;
+    this.wasDrag = this.timeline.showsFocus = false;
     this.timeline.canvas.setPointerCapture(event.pointerId);
   }
 

@@ -2,7 +2,7 @@
 
 import type { Arrow } from "../../api/types.js";
 import { LEGEND_HEIGHT, type Pane, type Place, RULER_HEIGHT, topOf } from "../rows/layout.js";
-import { type Stretch, clamp } from "../state.js";
+import { PINNED, type Stretch, clamp, runOf } from "../state.js";
 import type { Timeline } from "../timeline.js";
 import type { Frame } from "./frame.js";
 import { type Layer, boxPath } from "./picture.js";
@@ -36,7 +36,7 @@ export function paintOutlines(timeline: Timeline, frame: Frame, pane: Pane): voi
   }
 
   const shapes = frame.picture.layer(0, pane.top, width, pane.height);
-  const focus = timeline.hasKeyboard ? timeline.focusedPlace : null;
+  const focus = timeline.showsFocus ? timeline.focusedPlace : null;
   if (focus?.pane === pane) {
     const top = Math.round(topOf(focus, state));
     shapes.push({
@@ -94,6 +94,7 @@ function addArrow(
 
 export function paintOverlays(timeline: Timeline, { picture, palette: { css } }: Frame): void {
   const { plotLeft, plotWidth, selection, pointer } = timeline;
+  const { panes } = timeline.layout;
   const height = timeline.height - RULER_HEIGHT - LEGEND_HEIGHT;
   const shapes = picture.layer(plotLeft, RULER_HEIGHT, plotWidth, height);
   const upright = (x: number): string => boxPath(x, RULER_HEIGHT, 1, height);
@@ -107,13 +108,28 @@ export function paintOverlays(timeline: Timeline, { picture, palette: { css } }:
       [0, left],
       [right, timeline.width - right],
     ] as const) {
-      shapes.push({ path: boxPath(x, RULER_HEIGHT, width, height), fill: css.bg, opacity: 0.45 });
+      for (const pane of panes)
+        shapes.push({ path: boxPath(x, pane.top, width, pane.height), fill: css.bg, opacity: 0.45 });
     }
     shapes.push({ path: upright(left), fill: css.accent }, { path: upright(right), fill: css.accent });
   }
   if (pointer?.zone === "ruler") shapes.push({ path: upright(Math.round(pointer.x)), fill: css.muted });
 
-  for (const { run, arrow } of timeline.arrows.inView) addArrow(timeline, shapes, run, arrow, css.text, 1, 0.4);
+  // An arrow stays within its run's pane, unless it may lead to a pinned row.
+  const layers = panes
+    .filter(({ id }) => id !== PINNED)
+    .map((pane) => {
+      const top = timeline.state.pins.some((key) => runOf(key) === pane.id) ? RULER_HEIGHT : pane.top;
+      return picture.layer(plotLeft, top, plotWidth, pane.top + pane.height - top);
+    });
+  for (const { run, arrow } of timeline.arrows.inView) {
+    // Dozens that lead to a row out of view would tell nothing.
+    const isSeen = [arrow.from, arrow.to].every((end) => {
+      const y = pointOf(timeline, run, end)?.[1] ?? -1;
+      return panes.some((pane) => y >= pane.top && y <= pane.top + pane.height);
+    });
+    if (isSeen) addArrow(timeline, layers[run] ?? shapes, run, arrow, css.text, 1, 0.4);
+  }
   const selected = selection.current;
   if (!selected) return;
   const own = selected.event;
@@ -127,7 +143,7 @@ export function paintOverlays(timeline: Timeline, { picture, palette: { css } }:
     };
     addArrow(
       timeline,
-      shapes,
+      layers[selected.run] ?? shapes,
       selected.run,
       arrow,
       css.text,

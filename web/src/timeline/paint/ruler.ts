@@ -65,13 +65,9 @@ export function paintRuler(timeline: Timeline, frame: Frame, ticks: Ticks): void
   const tags: { text: string; left: number; width: number; fill: string; ink: string }[] = [];
   const tag = (text: string, middle: number, fill: string, ink: string): void => {
     const wide = Math.round(fonts.small.width(text)) + 12;
-    tags.push({
-      text,
-      left: Math.round(clamp(middle - wide / 2, plotLeft, plotLeft + plotWidth - wide)),
-      width: wide,
-      fill,
-      ink,
-    });
+    const left = Math.round(clamp(middle - wide / 2, plotLeft, plotLeft + plotWidth - wide));
+    if (tags.some((other) => left < other.left + other.width && left + wide > other.left)) return;
+    tags.push({ text, left, width: wide, fill, ink });
   };
   const interval = timeline.selection.shownInterval;
   if (interval && interval.to > state.from && interval.from < state.to) {

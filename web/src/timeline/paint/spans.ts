@@ -33,8 +33,9 @@ export function paintSpans(frame: Frame, strip: Strip): void {
   const thin = (left: number, right: number, colour: number, busy: number): void => {
     const band = Math.min(BANDS - 1, Math.round((1 - busy) * BANDS));
     hasBands ||= band > 0;
-    // A hairline in a light colour is easily missed, so the sparsest are darker.
-    const isSparse = band === BANDS - 1;
+    // A hairline in a light colour is easily missed, so one that stands alone is darker.
+    const isClear = (x: number): boolean => line[x] === frame.ground[x];
+    const isSparse = band === BANDS - 1 && isClear(left - 1) && isClear(left - 2 * unit) && isClear(right);
     const upper = (isSparse ? palette.hairline : band === 0 ? palette.solid : palette.faint)[colour]!;
     const lower = (isSparse ? palette.edge : palette.solid)[colour]!;
     for (let x = left; x < right && x < width; x++) {
@@ -108,7 +109,7 @@ function addLabel(frame: Frame, strip: Strip, start: number, end: number, name: 
     frame.shapes.push(label(font, text, frame.left / ratio + left + LABEL.margin, strip.top / ratio, height, fill));
 }
 
-/** Over spans, an instant is a short pin; in a row of its own, it is a whole line. */
+/** Over spans, an instant is a short tick; in a row of its own, it is a whole line. */
 export function paintInstants(frame: Frame, strip: Strip, isOverSpans: boolean): void {
   const { picture, palette, left, unit } = frame;
   const bottom = isOverSpans ? strip.top + Math.ceil((strip.bottom - strip.top) * 0.5) : strip.bottom;
@@ -116,10 +117,9 @@ export function paintInstants(frame: Frame, strip: Strip, isOverSpans: boolean):
   const pin = (piece: Piece, time: number, ns: number, colour: number, isAlone: boolean): void => {
     if (time + ns < Math.max(piece.from, strip.origin) || time >= Math.min(piece.to, last)) return;
     const x = left + pixelAt(frame, strip, time);
-    const right = Math.max(x + unit, left + pixelAt(frame, strip, time + ns));
-    const pixel = isOverSpans && colour !== UNMATCHED ? palette.pixels.text : palette.edge[colour]!;
+    const right = Math.max(x + (isAlone ? 2 : 1) * unit, left + pixelAt(frame, strip, time + ns));
+    const pixel = isOverSpans && colour !== UNMATCHED ? palette.pixels.muted : palette.edge[colour]!;
     picture.fill(x, right, strip.top, bottom, pixel);
-    if (isAlone) picture.fill(Math.max(left, x - unit), x + 2 * unit, strip.top, strip.top + 3 * unit, pixel);
   };
   for (const [piece, { events, crowds }] of eventPieces(strip)) {
     const columnNs = 2 ** piece.level;

@@ -38,7 +38,7 @@ export class Font {
       const code = text.codePointAt(at) ?? 0;
       sum += this.letter(code);
       at += code > 0xffff ? 2 : 1;
-      if (sum > room) return kept < 3 ? "" : `${printable(text.slice(0, kept))}…`;
+      if (sum > room) return kept < 4 ? "" : `${printable(text.slice(0, kept))}…`;
       if (sum <= cutRoom) kept = at;
     }
     return printable(text);

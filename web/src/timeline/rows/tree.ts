@@ -5,7 +5,7 @@ import { lineage } from "../../shared/nodes.js";
 
 /** A job of more ranks opens as a heat map. */
 const MANY_RANKS = 16;
-/** Up to so many, all ranks open unfolded; from there to `MANY_RANKS`, one does. */
+/** Up to so many, all ranks open unfolded; from there to `MANY_RANKS`, one does unless all fit. */
 const FEW_RANKS = 2;
 /** About what a laptop shows. */
 const LINES_IN_VIEW = 20;
@@ -101,6 +101,7 @@ export class Tree {
     if (ranks.length <= FEW_RANKS) return ranks;
     const below = (node: number): number => this.childrenOf(node).reduce((sum, child) => sum + lines(child), 0);
     const lines = (node: number): number => (this.isUsuallyOpen(node) ? this.lineCount(node) + below(node) : 1);
+    if (ranks.reduce((sum, rank) => sum + 1 + below(rank), 0) <= LINES_IN_VIEW) return ranks;
     return below(ranks[0]!) + ranks.length <= LINES_IN_VIEW ? ranks.slice(0, 1) : ranks.slice(-1);
   }
 

@@ -12,8 +12,8 @@ const RARE_SHARE = 0.04;
 const ENOUGH_COLUMNS = 16;
 /** Stands for the usual gap, about 25 µs, where work follows work with none at all. */
 const SEAMLESS_GAP = 59;
-/** Anything this many columns long is seen without a mark. */
-const PLAIN_COLUMNS = 8;
+/** Anything this many columns long is seen without a mark. Those of heat lanes are wider. */
+const PLAIN_COLUMNS = { events: 8, heat: 3 };
 /** What a typed array, or a tile's other objects, cost beyond their contents. */
 const OVERHEAD_BYTES = 200;
 
@@ -182,10 +182,11 @@ export function marksOf(pieces: Piece[]): Mark[] {
       // The last tile of a lane may have only a few columns; its neighbours then tell what is usual.
       const usual = own.usual ?? Math.max(...pieces.map((other) => peaksOf(other, kind)?.usual ?? 0));
       const width = 2 ** piece.level;
+      const plain = PLAIN_COLUMNS[piece.digest?.type === "heat" ? "heat" : "events"];
       for (const candidate of own.candidates) {
         const [column, value] = [piece.column + (candidate >> 8), candidate & 0xff];
         const [middle, ns] = [(column + 0.5) * width, coarseNs(value)];
-        if (usual === 0 || value < usual + FAR_ABOVE || ns >= PLAIN_COLUMNS * width) continue;
+        if (usual === 0 || value < usual + FAR_ABOVE || ns >= plain * width) continue;
         if (middle < piece.from || middle >= piece.to) continue;
         const time = middle + (kind === "gap" ? -ns : ns) / 2;
         marks.push({ kind, level: piece.level, column, time, ns, usualNs: coarseNs(usual) });
