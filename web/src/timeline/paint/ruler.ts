@@ -86,7 +86,7 @@ export function paintRuler(timeline: Timeline, frame: Frame, ticks: Ticks): void
   ticks.times.forEach((time, at) => {
     const [x, text] = [Math.round(timeline.x(time)), ticks.labels[at] ?? ""];
     const end = x + 4 + fonts.small.width(text);
-    picture.box(x, OVERVIEW_HEIGHT + 5, 1, height - 5, pixels.border);
+    picture.box(x, OVERVIEW_HEIGHT + 5, 1, height - 8, pixels.border);
     if (end > width || tags.some((tag) => x < tag.left + tag.width && end > tag.left)) return;
     shapes.push(label(fonts.small, text, x + 4, OVERVIEW_HEIGHT, height, css.muted));
   });

@@ -106,9 +106,10 @@ export function layOut(trees: Tree[], state: ViewState, height: number): Layout 
       if (!tree || !children) return;
       const isOpen = tree.canFold(node) ? isUnfolded(tree, key, state) : null;
       const shape = shapeOf(tree, node, isOpen ?? tree.node(node).type === "row", sizes);
-      const prefix = isRoot && id === PINNED && trees.length > 1 ? `${runLetter(run)} › ` : "";
+      const prefix = isRoot && id === PINNED && trees.length > 1 ? `${runLetter(run)}: ` : "";
       const label = prefix + (isRoot ? pathLabel(tree.run, node) : tree.node(node).label);
-      const row = { ...shape, key, run, node, label, indent, top: pane.contentHeight, isOpen };
+      const { height, slots, hiddenLines } = shape;
+      const row = { height, slots, hiddenLines, key, run, node, label, indent, top: pane.contentHeight, isOpen };
       if (shape.height > 0) {
         pane.rows.push(row);
         pane.byKey.set(key, row);
