@@ -57,6 +57,11 @@ FROM projections JOIN ranges USING (id)
 JOIN metrics ON gpu = firstGpu AND timestamp >= first AND timestamp < last GROUP BY name, metric
 ORDER BY Range, Metric
 
+-- query: gpu_metric_sum
+SELECT count(*) AS Samples, avg(value) AS Avg, min(value) AS Min, max(value) AS Max, metric AS Metric
+FROM metrics GROUP BY metric
+ORDER BY Metric
+
 -- query: gpu_metric_kern_sum
 SELECT count(*) AS Samples, avg(value) AS Avg, min(value) AS Min, max(value) AS Max,
     metric AS Metric, $NAME AS Name

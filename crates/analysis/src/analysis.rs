@@ -30,6 +30,8 @@ pub struct Needs {
     pub sweep: Option<KindSet>,
     /// Whether it misses the kernels of graphs that were traced whole.
     pub kernels_only: bool,
+    /// It counts GPU metrics by themselves, so a filter cannot reach them through other events.
+    pub filters_metrics: bool,
 }
 
 /// What comes with an operation. Each step costs another round.

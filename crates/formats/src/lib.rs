@@ -7,6 +7,7 @@ pub mod nsys;
 pub mod otf2;
 pub mod paraver;
 pub mod recognise;
+pub mod recording;
 pub mod staged;
 mod stamp;
 pub mod streamed;

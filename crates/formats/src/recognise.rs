@@ -32,6 +32,8 @@ pub enum Content {
     Otf2Part,
     Streamed(Streamed),
     Compressed(Compression),
+    /// One writer's file of a recording.
+    Recording,
     Unknown,
 }
 
@@ -64,6 +66,11 @@ impl Content {
     pub fn of_bytes(prefix: &[u8], name: &Path) -> Self {
         match (prefix, inner_extension(name)) {
             (_, "qdstrm") => Self::UnfinishedCapture,
+            // Its reader finds the chunks after a damaged one, and tells if there are none.
+            _ if prefix.starts_with(wakeline_wire::MAGIC) => Self::Recording,
+            _ if name.extension().is_some_and(|end| end == wakeline_wire::PART_EXTENSION) => {
+                Self::Recording
+            }
             ([], _) => Self::Empty,
             ([0x1f, 0x8b, ..], _) => Self::Compressed(Compression::Gzip),
             ([0xfd, b'7', b'z', b'X', b'Z', 0, ..], _) => Self::Compressed(Compression::Xz),

@@ -38,6 +38,9 @@ losses! {
     NcclPayloads "nccl_without_payload" "NCCL ranges have no payload, so their communicator and bytes are unknown; \
         to get them, use `nsys export --type=sqlite --include-blobs=true --include-json=true REPORT`",
     NoValue "no_value" "counter samples dropped: no value",
+    UnreadableSamples "unreadable_samples" "samples of a recording cannot be decoded, and were left out",
+    SilentGpus "silent_gpus" "times a GPU gave no readings: it was lost, asleep or did not answer",
+    ProcessReadings "process_readings" "readings of single processes were left out; `wakeline top --replay` shows them",
     Unwritable "unwritable_values" "values dropped: too large or not a number",
     SchedOut "unpaired_sched_out" "scheduling records dropped: the thread was not known to be running",
     StillRunning "still_running" "threads were last seen running, and stay so to the end of their report",

@@ -9,7 +9,7 @@ mod recording;
 mod sample;
 mod writer;
 
-pub use chunk::{GPU_SAMPLES, Header, MAGIC};
+pub use chunk::{GPU_SAMPLES, Header, MAGIC, pack};
 pub use error::Error;
 pub use part::{Chunk, Damage, Part};
 pub use recording::{Recording, Samples};

@@ -9,7 +9,8 @@ const PLAIN_REPORTS: &str = "
     mpi_event_trace mpi_msg_size_sum nvtx_sum nvtx_gpu_proj_sum nvtx_gpu_proj_trace
     nvtx_pushpop_sum nvtx_pushpop_trace nvtx_startend_sum openacc_sum openmp_sum osrt_sum um_sum
     um_sum:rows=3 um_sum:rows=-1 um_total_sum um_cpu_page_faults_sum nccl_op_sum mpi_op_sum
-    nccl_bandwidth_sum mpi_bandwidth_sum gpu_metric_nvtx_sum cpu_sample_sum file_io_sum";
+    nccl_bandwidth_sum mpi_bandwidth_sum gpu_metric_nvtx_sum cpu_sample_sum file_io_sum
+    gpu_metric_sum";
 const WITH_KERNEL_NAMES: &str = "nvtx_kern_sum gpu_metric_kern_sum";
 const WITH_RANGE_NAMES: &str = "
     cuda_api_gpu_sum cuda_gpu_kern_gb_sum cuda_gpu_kern_sum cuda_gpu_sum cuda_gpu_trace

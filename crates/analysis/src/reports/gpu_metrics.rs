@@ -1,22 +1,31 @@
-//! A GPU's sampled metrics while each kernel, or the work of each range, was running.
+//! A GPU's sampled metrics: overall, and while each kernel, or the work of each range, was running.
 
 use rustc_hash::FxHashMap;
 use wakeline_engine::sorting::Spool;
 use wakeline_model::detail::{Attribute, Value, words};
-use wakeline_model::{Cell, Event, Kind, NameId, Records, Result};
+use wakeline_model::{Cell, Event, Kind, NameId, Record, Records, Result};
 
 use super::naming::{NAME_FLAGS, Name, Naming};
 use super::projection;
 use crate::analysis::{
     Analysis, AnyAnalysis, BatchId, Merge, Needs, Operation, Range, RangeName, merge_fields,
 };
-use crate::keep::{Measure, Sorted, Summary};
+use crate::keep::{Measure, Row, Sorted, Summary};
 use crate::out::Out;
 use crate::view::View;
 use crate::{Data, Definition, Request};
 
 const METRICS: Data =
     Data::new(&[Kind::GpuMetric], "GPU metrics", "--trace=cuda --gpu-metrics-devices=all");
+
+pub const SUM: Definition = Definition {
+    name: "gpu_metric_sum",
+    title: "GPU Metrics Summary",
+    columns: "Samples,Avg,Min,Max,Metric",
+    data: &[METRICS],
+    make: |request| Ok(Box::new(Overall { readings: Summary::new(request.is_split()) })),
+    ..Definition::BLANK
+};
 
 pub const KERNEL_SUM: Definition = Definition {
     name: "gpu_metric_kern_sum",
@@ -56,6 +65,17 @@ struct Readings {
     bounds: Option<(i128, i128)>,
 }
 
+impl Readings {
+    fn of(sample: Record<'_>) -> Option<Self> {
+        let value = match sample.detail::<Attribute>().value() {
+            Value::Integer(integer) => i128::from(integer) * SCALE,
+            Value::Real(real) => i128::from((real * SCALE as f64).round() as i64),
+            _ => return None,
+        };
+        Some(Self { count: 1, sum: value, bounds: Some((value, value)) })
+    }
+}
+
 impl Merge for Readings {
     fn merge(&mut self, other: Self) {
         (self.count, self.sum) = (self.count + other.count, self.sum + other.sum);
@@ -69,6 +89,30 @@ impl Measure for Readings {
 
     fn finish(self) -> Result<Self> {
         Ok(self)
+    }
+}
+
+#[derive(Clone)]
+struct Overall {
+    readings: Summary<NameId, Readings>,
+}
+
+merge_fields!(Overall: readings);
+
+impl Analysis for Overall {
+    fn needs(&self) -> Needs {
+        Needs { events: METRICS.kinds, filters_metrics: true, ..Needs::default() }
+    }
+
+    fn events(&mut self, samples: &Records) {
+        for sample in samples.iter() {
+            let Some(reading) = Readings::of(sample) else { continue };
+            self.readings.at(sample.event.track, sample.event.name).merge(reading);
+        }
+    }
+
+    fn write(&mut self, view: &View<'_>, out: &mut Out<'_>) -> Result<()> {
+        write_rows(self.readings.rows(view, |metric| vec![view.name(metric)])?, out)
     }
 }
 
@@ -124,12 +168,7 @@ impl Analysis for Sum {
             if event.kind() != Kind::GpuMetric {
                 return running.push((*event, record.number()));
             }
-            let value = match record.detail::<Attribute>().value() {
-                Value::Integer(integer) => i128::from(integer) * SCALE,
-                Value::Real(real) => i128::from((real * SCALE as f64).round() as i64),
-                _ => return,
-            };
-            let reading = Readings { count: 1, sum: value, bounds: Some((value, value)) };
+            let Some(reading) = Readings::of(record) else { return };
             running.iter().for_each(|(span, name)| {
                 readings.at(span.track, (*name, event.name)).merge(reading.clone())
             });
@@ -144,22 +183,25 @@ impl Analysis for Sum {
             };
             vec![name, view.name(metric)]
         })?;
-        rows.into_iter().try_for_each(|row| {
-            let Readings { count, sum, bounds } = row.result;
-            let exact =
-                |value: i128| Cell::ratio(value, SCALE, if value % SCALE == 0 { 0 } else { 3 });
-            let (min, max) = bounds.unwrap_or_default();
-            let cells = [
-                Cell::whole(count),
-                Cell::ratio(sum, i128::from(count) * SCALE, 1),
-                exact(min),
-                exact(max),
-            ];
-            out.full_row(
-                (row.part, None),
-                cells.into_iter().chain(row.labels.into_iter().rev()),
-                row.spread,
-            )
-        })
+        write_rows(rows, out)
     }
+}
+
+fn write_rows(rows: Vec<Row<'_, Readings>>, out: &mut Out<'_>) -> Result<()> {
+    rows.into_iter().try_for_each(|row| {
+        let Readings { count, sum, bounds } = row.result;
+        let exact = |value: i128| Cell::ratio(value, SCALE, if value % SCALE == 0 { 0 } else { 3 });
+        let (min, max) = bounds.unwrap_or_default();
+        let cells = [
+            Cell::whole(count),
+            Cell::ratio(sum, i128::from(count) * SCALE, 1),
+            exact(min),
+            exact(max),
+        ];
+        out.full_row(
+            (row.part, None),
+            cells.into_iter().chain(row.labels.into_iter().rev()),
+            row.spread,
+        )
+    })
 }

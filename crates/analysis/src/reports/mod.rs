@@ -48,6 +48,7 @@ pub const REPORTS: &[&Definition] = &[
     &bandwidth::NCCL_SIZE_SUM,
     &bandwidth::MPI_SUM,
     &bandwidth::MPI_SIZE_SUM,
+    &gpu_metrics::SUM,
     &gpu_metrics::KERNEL_SUM,
     &gpu_metrics::RANGE_SUM,
     &cpu_samples::SUM,

@@ -99,7 +99,9 @@ impl Gather for Scanner<'_> {
             if keeps_all { all } else { select(all, kept, |event| window.keeps(event.start)) };
 
         for (analysis, needs) in worker.analyses.iter_mut().zip(&plan.needs) {
-            if needs.events.meets(kinds) {
+            if needs.events.meets(kinds) && needs.filters_metrics && !self.filter.keeps_all() {
+                analysis.events(select(kept, chosen, |event| window.keeps(event.start)));
+            } else if needs.events.meets(kinds) {
                 analysis.events(kept);
             }
         }

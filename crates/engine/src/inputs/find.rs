@@ -94,6 +94,13 @@ pub fn check_is_one_run(found: &[Found]) -> Result<()> {
     ))
 }
 
+/// Whether the paths stand for nothing but recordings.
+pub fn are_recordings(typed: &[PathBuf]) -> bool {
+    let is_recording = |found: Found| found.content == Content::Recording;
+    let mut found = typed.iter().flat_map(|path| expand(path)).flatten().peekable();
+    found.peek().is_some() && found.all(is_recording)
+}
+
 fn by_name(a: &Path, b: &Path) -> std::cmp::Ordering {
     natural_order(a.as_os_str().as_bytes(), b.as_os_str().as_bytes())
 }
@@ -159,7 +166,7 @@ fn in_folder(folder: &Path, depth: usize) -> Vec<(bool, Result<Found>)> {
     let (folders, files): (Vec<_>, Vec<_>) =
         entries.iter().partition(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()));
     let is_trace = |found: &Found| {
-        matches!(found.content, Content::Sqlite | Content::Report)
+        matches!(found.content, Content::Sqlite | Content::Report | Content::Recording)
             || found.content.is_whole_run()
             || found.is_streamed()
     };
@@ -253,6 +260,7 @@ fn report_or_export(
 fn usable(file: Found) -> Result<Found> {
     let (cause, remedy) = match file.content {
         Content::Sqlite | Content::Report | Content::Paraver => return Ok(file),
+        Content::Recording => return Ok(file),
         Content::Otf2 if file.compression.is_none() => return Ok(file),
         Content::Otf2 => ("is a compressed OTF2 anchor", "unpack the whole archive"),
         Content::Otf2Part => ("is only a part of an OTF2 archive", "give its .otf2 file"),

@@ -8,12 +8,14 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use wakeline_formats::recognise::Content;
+use wakeline_formats::recording::Recording;
 use wakeline_formats::{nsys, otf2, paraver, staged, unpack};
 use wakeline_model::{Description, Error, Result, Source};
 
 use crate::Context;
 use exporter::Exporter;
 use find::Found;
+pub use find::are_recordings;
 
 #[derive(Clone, Debug, Default)]
 pub struct InputOptions {
@@ -185,6 +187,10 @@ fn open(
             let input = staged::Input { path, compression: *compression, room, stop, advance };
             let (source, warnings) = format.open(&input, &spare("staged")?)?;
             return Ok((Box::new(source), warnings));
+        }
+        Content::Recording => {
+            let (recording, warnings) = Recording::open(&unpacked("chunks")?, &found.path)?;
+            return Ok((Box::new(recording), warnings));
         }
         Content::Report => exporter.export(&found.path, unpacked, describe)?,
         _ => describe(&unpacked("sqlite")?)?,

@@ -1,6 +1,7 @@
 //! `wakeline stats`.
 
 use wakeline_analysis::{DEFAULT_REPORTS, LACKING_REPORTS, REPORTS};
+use wakeline_engine::inputs::are_recordings;
 use wakeline_model::Result;
 
 use super::tables::{self, Catalogue};
@@ -27,11 +28,12 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<()> {
+    let is_recorded = args.report.is_empty() && are_recordings(&args.common.inputs);
     let catalogue = Catalogue {
         noun: "report",
         known: REPORTS,
         lacking: LACKING_REPORTS,
-        defaults: DEFAULT_REPORTS,
+        defaults: if is_recorded { &["gpu_metric_sum"] } else { DEFAULT_REPORTS },
     };
     tables::run(&catalogue, &args.report, args.help_reports.as_deref(), &args.common)
 }

@@ -33,6 +33,7 @@ mod paraver_input;
 mod payloads;
 mod random_jobs;
 mod ranks;
+mod recordings;
 mod report;
 mod reports;
 mod rows;
