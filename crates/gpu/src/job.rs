@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::{Device, Vendor};
+use crate::{Device, Status, Vendor};
 
 pub const JOB_ID: &str = "SLURM_JOB_ID";
 /// Slurm's own lists count all of the node's GPUs. The step's comes first, as the job's describes
@@ -49,13 +49,13 @@ impl Job {
         match &self.devices {
             Listed::Uuids(listed) => {
                 let is_listed = |uuid: &String| listed.iter().any(|start| uuid.starts_with(start));
-                let fits = |device: &&Device| match &device.uuid {
-                    Some(uuid) => {
-                        is_listed(uuid)
-                            || device.instances.iter().flat_map(|part| &part.uuid).any(is_listed)
-                    }
-                    // It has not answered, and may well be the job's.
-                    None => device.problem.is_some(),
+                let has_migs = listed.iter().any(|uuid| uuid.starts_with("MIG-"));
+                let fits = |device: &&Device| {
+                    let parts = device.instances.iter().flat_map(|part| &part.uuid);
+                    // One that has not told its UUID, or its instances, may well be the job's.
+                    let is_unknown =
+                        device.name.is_none() || (has_migs && device.status == Status::Failed);
+                    is_unknown || device.uuid.iter().chain(parts).any(is_listed)
                 };
                 devices.iter().map(fits).collect()
             }

@@ -26,7 +26,8 @@ pub struct Sample {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Device {
-    /// Unique on its host. NVIDIA devices come first, numbered as `nvidia-smi` does.
+    /// Unique on its host. NVIDIA devices come first, numbered as `nvidia-smi` does,
+    /// unless their driver was slow to start.
     pub index: u32,
     pub vendor: Vendor,
     pub name: Option<String>,
@@ -175,7 +176,7 @@ pub enum InstanceKind {
 #[serde(default)]
 pub struct Process {
     /// As the driver gives it. In a container that may be the host's number for the process;
-    /// the user, the command and the other facts of the host are then `None`.
+    /// the user, the command and the other facts from `/proc` are then `None`.
     pub pid: u32,
     pub kind: ProcessKind,
     /// The [`Instance::index`] that it runs on.

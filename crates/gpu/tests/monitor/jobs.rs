@@ -38,6 +38,21 @@ fn a_mig_instance_stands_for_its_gpu() {
 }
 
 #[test]
+fn a_gpu_of_the_job_that_answers_late_is_not_lost_from_view() {
+    let mut machine = Machine::generated(3, &[]);
+    machine.gpus[2].hang("name");
+    let rig = in_job(&machine, "SLURM_JOB_ID=77 CUDA_VISIBLE_DEVICES=GPU-00000000,GPU-00000002");
+    let mut monitor = rig.monitor();
+    let nvidia = |sample: &Sample| {
+        let devices = sample.devices.iter().filter(|gpu| gpu.vendor == Vendor::Nvidia);
+        devices.map(|gpu| gpu.status).collect::<Vec<_>>()
+    };
+    until(&mut monitor, |sample| nvidia(sample) == [Status::Ok, Status::Unresponsive]);
+    rig.update(&Machine::generated(3, &[]));
+    until(&mut monitor, |sample| nvidia(sample) == [Status::Ok; 2]);
+}
+
+#[test]
 fn all_are_shown_outside_a_job_on_request_or_if_none_is_the_jobs() {
     assert_eq!(shown(2, "CUDA_VISIBLE_DEVICES=1"), (vec![0, 1, 2], None));
     let mut rig = in_job(&Machine::generated(2, &[]), "SLURM_JOB_ID=77 SLURM_JOB_GPUS=1");
