@@ -3,6 +3,7 @@
 mod bench;
 mod conformance;
 mod corpus;
+mod gpu;
 mod peers;
 mod process;
 mod tables;
@@ -19,11 +20,14 @@ enum Task {
     Conformance(conformance::Options),
     /// Measure speed and memory against the targets
     Bench(bench::Options),
+    /// Compare `wakeline top` with nvidia-smi on this machine's GPUs
+    GpuCheck(gpu::Options),
 }
 
 fn main() -> anyhow::Result<ExitCode> {
     let passed = match Task::parse() {
         Task::Conformance(options) => conformance::run(&options)?,
+        Task::GpuCheck(options) => gpu::run(&options)?,
         Task::Bench(options) => bench::run(&options)?,
     };
     Ok(if passed { ExitCode::SUCCESS } else { ExitCode::FAILURE })

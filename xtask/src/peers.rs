@@ -40,6 +40,14 @@ pub fn hta(job: &Path) -> Result<Command> {
     Ok(command)
 }
 
+pub fn nvitop() -> Result<PathBuf> {
+    install("nvitop", "1.7.2", "nvitop")
+}
+
+pub fn gpustat() -> Result<PathBuf> {
+    install("gpustat", "1.1.1", "gpustat")
+}
+
 pub struct Nsys2prv {
     program: PathBuf,
     standin: PathBuf,

@@ -9,6 +9,7 @@ mod diff;
 mod efficiency;
 mod extrae;
 mod faults;
+mod gpu;
 mod info;
 mod job;
 mod nsys2prv;
@@ -72,6 +73,8 @@ enum Part {
     Browser,
     /// OTF2, against the official library
     Otf2,
+    /// top, on published readings, against nvidia-smi, nvitop and gpustat
+    Gpu,
 }
 
 struct Tools {
@@ -101,6 +104,10 @@ pub fn run(options: &Options) -> Result<bool> {
         let corpus = Corpus::open(&options.corpus.clone().unwrap_or_else(Corpus::default_folder))?;
         let wakeline = workspace::wakeline(options.wakeline.as_deref())?;
         passed &= pytorch::run(&corpus, options.full, &wakeline)?;
+    }
+    if options.part.map_or(options.only.is_empty(), |part| part == Part::Gpu) {
+        let corpus = Corpus::open(&options.corpus.clone().unwrap_or_else(Corpus::default_folder))?;
+        passed &= gpu::run(&corpus, &workspace::wakeline(options.wakeline.as_deref())?)?;
     }
     if options.part.map_or(options.only.is_empty(), |part| part == Part::Faults) {
         let wakeline = workspace::wakeline(options.wakeline.as_deref())?;
