@@ -6,7 +6,7 @@ pub mod smi;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use serde_json::Value;
 
 use crate::{process, workspace};
@@ -22,17 +22,20 @@ pub struct Options {
     wakeline: Option<PathBuf>,
 }
 
-/// Returns whether the readings agree. With no GPU nothing is checked, which is an error.
+/// Returns whether the readings agree. With no GPU nothing is checked, which is no success.
 pub fn run(options: &Options) -> Result<bool> {
     let ask_smi = || {
         let printed = process::run(Command::new("nvidia-smi").args(["-q", "-x"]))?;
         smi::parse_xml(&String::from_utf8_lossy(&printed.stdout))
     };
-    let listed = ask_smi().and_then(|gpus| {
-        ensure!(!gpus.is_empty(), "nvidia-smi lists none");
-        Ok(())
-    });
-    listed.context("nothing was checked: there is no NVIDIA GPU here")?;
+    let obstacle = match ask_smi() {
+        Ok(gpus) => gpus.is_empty().then(|| "nvidia-smi lists none".into()),
+        Err(error) => Some(format!("{error:#}")),
+    };
+    if let Some(obstacle) = obstacle {
+        println!("Nothing was checked, as no NVIDIA GPU was found: {obstacle}");
+        return Ok(false);
+    }
     let wakeline = workspace::wakeline(options.wakeline.as_deref())?;
     let comparison = compare_live(ask_smi, || sample(&mut top(&wakeline)))?;
     comparison.differences.iter().for_each(|difference| println!("{difference}"));
