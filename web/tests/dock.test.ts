@@ -80,6 +80,14 @@ test("every panel has words for a job or an interval with nothing in it", async 
   );
 });
 
+test("a trace of OS calls alone opens without an error, on a table of them", () =>
+  view("os-calls.sqlite", async (page) => {
+    assert.equal(await currentTab(page), "Details");
+    await openTab(page, "Stats");
+    assert.equal(await panel(page).getByLabel("Report").inputValue(), "osrt_sum");
+    assert.deepEqual(await rows(page, "Name", "Total Time"), [["poll", "1.00 µs"]]);
+  }));
+
 test("options from a mangled URL fall back to their defaults", () =>
   view(
     "ring-a",

@@ -17,6 +17,9 @@ export interface Panel {
   create(frame: Frame): () => void;
 }
 
+/** The status of a request that the trace has no answer to, which is no fault. */
+const UNANSWERABLE = 422;
+
 /** `null` is an option's default. */
 export type Options = Record<string, string | null>;
 
@@ -173,6 +176,7 @@ export class Frame {
     const [cause = "", ...remedy] = (error instanceof Error ? error.message : String(error)).split("\n");
     const box = message(sentence(cause), sentence(remedy.join(" ").replace(/^help: /, "")), again);
     box.role = "alert";
+    box.classList.toggle("failure", !(error instanceof Refused && error.status === UNANSWERABLE));
     this.show(box);
   }
 }

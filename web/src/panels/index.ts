@@ -1,5 +1,6 @@
 // The tabs under the timeline. Only the panel in view asks the server for anything.
 
+import type { RowKind, Run } from "../api/types.js";
 import { el } from "../shared/dom.js";
 import { callTree } from "./call-tree.js";
 import { coverage } from "./coverage.js";
@@ -23,6 +24,14 @@ const REST_MS = 120;
 /** Findings and differences read the whole trace again, so a larger one waits to be asked. */
 const EAGER_EVENTS = 2_000_000;
 
+/** A run with none of these rows, as one of OS calls alone, has no findings. */
+const JUDGED_ROWS: (RowKind | undefined)[] = ["stream", "cuda_api", "mpi", "nvtx", "state"];
+
+function opensOnFindings(runs: Run[]): boolean {
+  const size = runs.reduce((sum, run) => sum + run.events, 0);
+  return size <= EAGER_EVENTS && runs.every((run) => run.nodes.some(({ kind }) => JUDGED_ROWS.includes(kind)));
+}
+
 interface Tab {
   panel: Panel;
   button: HTMLElement;
@@ -33,6 +42,7 @@ interface Tab {
 class Dock {
   private readonly tabs: Tab[];
   private readonly covers = el("div", { class: "coverage" });
+  private readonly isEager: boolean;
   private isInView = false;
   private timer: number | undefined;
   /** The selected event and the run as of the last update. */
@@ -47,6 +57,7 @@ class Dock {
   ) {
     const panels = [findings, details, events, stats, analyze, efficiency, flameGraph, callTree, histograms, matrix];
     this.tabs = [...(host.trace.runs.length > 1 ? [diff] : []), ...panels].map((panel) => this.createTab(panel));
+    this.isEager = opensOnFindings(host.trace.runs);
     this.selected = JSON.stringify(host.selectedEvent());
     const buttons = this.tabs.map((tab) => tab.button);
     const list = el("div", { role: "tablist", "aria-label": "Panels" }, buttons);
@@ -79,8 +90,7 @@ class Dock {
 
   private current(): Tab {
     const named = (id: string | null): Tab | undefined => this.tabs.find((tab) => tab.panel.id === id);
-    const size = this.host.trace.runs.reduce((sum, run) => sum + run.events, 0);
-    const isEager = size <= EAGER_EVENTS && !this.host.selectedEvent();
+    const isEager = this.isEager && !this.host.selectedEvent();
     return named(this.host.setting("tab")) ?? ((isEager ? this.tabs[0] : named(details.id)) as Tab);
   }
 

@@ -84,7 +84,7 @@ function grid(
   const every = Math.ceil(bins.length / MOST_LABELS);
   const labels = (): Child =>
     bins.map(({ label }, at) =>
-      el("span", {}, at % every === 0 && el("span", {}, oneLine(label, 30).replace(/^Ranks? /i, ""))),
+      el("span", {}, at % every === 0 && el("span", {}, oneLine(label, 30).replace(/^Ranks? |–.*/g, ""))),
     );
   return el(
     "div",

@@ -69,6 +69,9 @@ fn generate(wakeline: &Path, jobs: &Path) -> Result<()> {
     jobs::ring(&jobs.join("ring-b"), 6000, 400)?;
     jobs::awkward(jobs)?;
     jobs::rare(&jobs.join("rare.sqlite"))?;
+    let mut os_calls = Export::create(&jobs.join("os-calls.sqlite"))?;
+    os_calls.os_call(0..1000, "poll");
+    os_calls.finish()?;
     let mut bare = Export::create(&jobs.join("bare.sqlite"))?;
     bare.range(0..1000, "all");
     Ok(bare.finish()?)
