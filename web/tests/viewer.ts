@@ -45,7 +45,9 @@ export async function openUrl(address: string, options: BrowserContextOptions = 
   const url = new URL(address);
   const folder = url.origin + url.pathname;
   const problems = watch(page, (asked) => asked.startsWith(folder) || /^(data|blob):/.test(asked));
-  if (process.env.WAKELINE_PAGE) await replaceBundle(page, url, process.env.WAKELINE_PAGE);
+  // Only the browser can resolve a proxy's name, so those tests get the page that the program has.
+  const bundle = url.hostname.endsWith(".test") ? undefined : process.env.WAKELINE_PAGE;
+  if (bundle) await replaceBundle(page, url, bundle);
   await page.goto(address);
   return { page, problems };
 }
