@@ -43,3 +43,4 @@ mod secrets;
 mod tables;
 mod times;
 mod usage;
+mod view;
