@@ -7,6 +7,7 @@ mod gpu;
 mod peers;
 mod process;
 mod tables;
+mod viewer;
 mod workspace;
 
 use std::process::ExitCode;

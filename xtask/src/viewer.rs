@@ -31,14 +31,24 @@ pub struct Viewer {
 impl Viewer {
     pub fn start(wakeline: &Path, cache: &Path, inputs: &[impl AsRef<OsStr>]) -> Result<Self> {
         let (began, mut command, mut url) = (Instant::now(), Command::new(wakeline), String::new());
-        command.args(["view", "-q", "--no-open", "--port", "0", "--cache-dir"]).arg(cache).args(inputs);
+        command
+            .args(["view", "-q", "--no-open", "--port", "0", "--cache-dir"])
+            .arg(cache)
+            .args(inputs);
         let mut server = Running(command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?);
         BufReader::new(server.0.stdout.take().context("no output")?).read_line(&mut url)?;
         let mut errors = server.0.stderr.take().context("no output")?;
-        let said = std::thread::spawn(move || std::io::read_to_string(&mut errors).unwrap_or_default());
-        let place = url.trim_end().strip_prefix("http://").and_then(|rest| rest.split_once("/?token="));
+        let said =
+            std::thread::spawn(move || std::io::read_to_string(&mut errors).unwrap_or_default());
+        let place =
+            url.trim_end().strip_prefix("http://").and_then(|rest| rest.split_once("/?token="));
         let (address, token) = place.unwrap_or_default();
-        let mut viewer = Self { server, address: address.into(), token: token.into(), load_time: Duration::ZERO };
+        let mut viewer = Self {
+            server,
+            address: address.into(),
+            token: token.into(),
+            load_time: Duration::ZERO,
+        };
         loop {
             match viewer.ask("status", json!({})) {
                 Ok(status) if status["state"] == "ready" => break,
@@ -48,7 +58,9 @@ impl Viewer {
                     bail!("{}", said.join().unwrap_or_default().trim_end());
                 }
             }
-            std::thread::sleep((began.elapsed() / 50).clamp(Duration::from_millis(1), Duration::from_millis(250)));
+            std::thread::sleep(
+                (began.elapsed() / 50).clamp(Duration::from_millis(1), Duration::from_millis(250)),
+            );
         }
         viewer.load_time = began.elapsed();
         Ok(viewer)
@@ -65,10 +77,15 @@ impl Viewer {
             let (mut stream, mut all) = (TcpStream::connect(address)?, Vec::new());
             stream.write_all(text.as_bytes())?;
             stream.read_to_end(&mut all)?;
-            let split = all.windows(4).position(|bytes| bytes == b"\r\n\r\n").context("no answer")?;
+            let split =
+                all.windows(4).position(|bytes| bytes == b"\r\n\r\n").context("no answer")?;
             let body = all.split_off(split + 4);
             if !all.starts_with(b"HTTP/1.1 202") {
-                ensure!(all.starts_with(b"HTTP/1.1 200"), "{route}: {}", String::from_utf8_lossy(&body));
+                ensure!(
+                    all.starts_with(b"HTTP/1.1 200"),
+                    "{route}: {}",
+                    String::from_utf8_lossy(&body)
+                );
                 return Ok(body);
             }
         }
@@ -82,7 +99,8 @@ impl Viewer {
 
     pub fn peak_mib(&self) -> Result<f64> {
         let status = std::fs::read_to_string(format!("/proc/{}/status", self.server.0.id()))?;
-        let line = status.lines().find_map(|line| line.strip_prefix("VmHWM:")).context("no peak")?;
+        let line =
+            status.lines().find_map(|line| line.strip_prefix("VmHWM:")).context("no peak")?;
         Ok(line.trim().trim_end_matches(" kB").parse::<f64>()? / 1024.0)
     }
 }

@@ -13,6 +13,8 @@ use wakeline_model::{Error, Result};
 const MAX_BYTES: u64 = 20 << 30;
 /// Another command may still be reading a file that was used this recently.
 const GRACE: Duration = Duration::from_secs(6 * 3600);
+/// Begins the name of a folder in which a file is being written.
+const PART: &str = ".part-";
 
 /// A kind of file in the cache.
 #[derive(Clone, Copy)]
@@ -25,6 +27,10 @@ pub struct Shelf {
 impl Shelf {
     pub const EXPORTS: Self = Self { plural: "exports", prefix: "export-", suffix: ".sqlite" };
     pub const INDEXES: Self = Self { plural: "indexes", prefix: "index-", suffix: ".bin" };
+
+    fn part_name(self) -> String {
+        [self.prefix.trim_end_matches('-'), self.suffix].concat()
+    }
 }
 
 #[derive(Clone)]
@@ -87,6 +93,14 @@ impl Cache {
     }
 
     pub fn trim(&self) {
+        // What a killed command had half written.
+        for part in fs::read_dir(&self.folder).into_iter().flatten().flatten() {
+            let file = part.path().join(self.shelf.part_name());
+            let age = || file.metadata().ok()?.modified().ok()?.elapsed().ok();
+            if part.file_name().as_bytes().starts_with(PART.as_bytes()) && age() > Some(GRACE) {
+                _ = fs::remove_file(&file).and_then(|()| fs::remove_dir(part.path()));
+            }
+        }
         let used = |path: PathBuf| {
             let about = path.metadata().ok()?;
             Some((about.accessed().ok()?, about.len(), path))
@@ -138,9 +152,9 @@ impl Entry {
             Error::Io { action: "keep a file in", path: folder.clone(), source, remedy }
         };
         let mut builder = tempfile::Builder::new();
-        builder.prefix(".part-").permissions(PermissionsExt::from_mode(0o700));
+        builder.prefix(PART).permissions(PermissionsExt::from_mode(0o700));
         let work = builder.tempdir_in(folder).map_err(failed)?;
-        let fresh = work.path().join([shelf.prefix.trim_end_matches('-'), shelf.suffix].concat());
+        let fresh = work.path().join(shelf.part_name());
         let made = write(&fresh)?;
         fs::set_permissions(&fresh, PermissionsExt::from_mode(0o600)).map_err(failed)?;
         self.cache.named(&self.family).for_each(|old| _ = fs::remove_file(old));

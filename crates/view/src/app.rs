@@ -13,6 +13,7 @@ use wakeline_model::{Error, Result};
 
 use crate::build::preview::Preview;
 use crate::index::{About, Index, no_such};
+use crate::naming::Families;
 use crate::queue::Queue;
 use crate::talks::Talks;
 
@@ -40,6 +41,14 @@ pub struct Shown {
     pub talks: OnceLock<Talks>,
     /// Each name's place in the alphabet.
     pub name_order: OnceLock<Vec<u32>>,
+    pub families: OnceLock<Families>,
+}
+
+impl Shown {
+    pub fn new(index: Index) -> Self {
+        let (talks, name_order, families) = Default::default();
+        Self { index, talks, name_order, families }
+    }
 }
 
 #[derive(Default)]

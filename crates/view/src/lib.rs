@@ -7,6 +7,7 @@ mod app;
 mod build;
 mod index;
 mod load;
+mod naming;
 mod queue;
 mod routes;
 mod server;

@@ -152,6 +152,11 @@ impl<'a> Source<'a> {
         Ok(loaded)
     }
 
+    /// Where the index is in the cache.
+    pub fn index_path(&self) -> Option<&Path> {
+        self.entry.as_ref().map(Entry::path)
+    }
+
     pub fn discard_index(&self) {
         self.entry.iter().for_each(Entry::discard);
     }

@@ -56,8 +56,15 @@ pub fn run(app: &App, tell: &(dyn Fn(Notice) + Sync)) -> Result<()> {
         let (index, was_cached, warning) = source.load()?;
         warning.as_deref().into_iter().for_each(|text| tell(Notice::Warning(text)));
         let (about, events, time) = (&index.about, index.events, began.elapsed());
-        tell(Notice::Loaded { subject, about, events, was_cached, time });
-        runs.push(Shown { index, talks: Default::default(), name_order: Default::default() });
+        tell(Notice::Loaded {
+            subject,
+            about,
+            events,
+            was_cached,
+            time,
+            kept: source.index_path(),
+        });
+        runs.push(Shown::new(index));
         sources.push(source);
     }
     _ = app.loaded.set(Ok(runs));

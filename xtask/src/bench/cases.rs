@@ -50,6 +50,10 @@ pub enum Case {
     Efficiency,
     /// efficiency and stragglers on ten times the ranks, and on 512 ranks with 51 M events
     ManyRanks,
+    /// The first picture of 3 M events, against Perfetto's trace processor
+    View,
+    /// view on 512 ranks with 100 M events: requests against 1 M events, frames, memory, opening again
+    HugeView,
 }
 
 impl Case {
@@ -73,6 +77,8 @@ impl Case {
             Self::Hta => super::pytorch::against_hta(runner),
             Self::LargeJson => super::pytorch::large(runner),
             Self::Efficiency => super::explain::against_stats(runner),
+            Self::View => super::view::first_picture(runner),
+            Self::HugeView => super::view::huge(runner),
             Self::ManyRanks => super::explain::growth(runner),
         }
     }

@@ -10,6 +10,7 @@ mod pytorch;
 mod runner;
 mod stats;
 mod table;
+mod view;
 
 use std::fs;
 use std::path::PathBuf;

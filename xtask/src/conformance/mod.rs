@@ -23,6 +23,7 @@ mod sql;
 mod stats;
 mod totals;
 mod trace;
+mod view;
 
 use std::path::{Path, PathBuf};
 
@@ -69,6 +70,8 @@ enum Part {
     Diff,
     /// PyTorch's traces, against Python's json; with --full, against Holistic Trace Analysis
     Pytorch,
+    /// The viewer's index, against SQL and the tables
+    View,
     /// report and view, in Chromium
     Browser,
     /// OTF2, against the official library
@@ -112,6 +115,11 @@ pub fn run(options: &Options) -> Result<bool> {
     if options.part.map_or(options.only.is_empty(), |part| part == Part::Faults) {
         let wakeline = workspace::wakeline(options.wakeline.as_deref())?;
         passed &= faults::run(&options.faults, options.full, &wakeline)?;
+    }
+    if options.part.map_or(options.only.is_empty(), |part| part == Part::View) {
+        let corpus = Corpus::open(&options.corpus.clone().unwrap_or_else(Corpus::default_folder))?;
+        passed &=
+            view::run(&corpus, &options.only, &workspace::wakeline(options.wakeline.as_deref())?)?;
     }
     if options.part.map_or(options.only.is_empty(), |part| part == Part::Browser) {
         let corpus = Corpus::open(&options.corpus.clone().unwrap_or_else(Corpus::default_folder))?;

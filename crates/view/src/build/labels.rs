@@ -4,6 +4,7 @@ use rustc_hash::FxHashMap;
 use wakeline_engine::Run;
 use wakeline_model::NameId;
 use wakeline_model::detail::{Attribute, Value};
+use wakeline_model::text::without_version;
 
 pub struct Labels {
     pub running: NameId,
@@ -11,6 +12,8 @@ pub struct Labels {
     pub memory: NameId,
     pub fault: NameId,
     other: NameId,
+    /// Of the names that end in a version, as CUDA's functions do.
+    bare: FxHashMap<NameId, NameId>,
     /// Of a Paraver type, and of each of its values.
     foreign: FxHashMap<(u64, Option<u64>), NameId>,
 }
@@ -28,7 +31,17 @@ impl Labels {
         let [running, no_stack, memory, fault, other] =
             ["On a CPU", "(no stack)", "Memory in use [bytes]", "Page fault", "Unlabelled type"]
                 .map(|text| names.intern(text));
-        Self { running, no_stack, memory, fault, other, foreign }
+        let versioned =
+            names.iter().zip(0..).filter(|(name, _)| without_version(name).len() < name.len());
+        let versioned: Vec<_> =
+            versioned.map(|(name, id)| (NameId(id), without_version(name).to_owned())).collect();
+        let bare = versioned.into_iter().map(|(id, name)| (id, names.intern(&name))).collect();
+        Self { bare, running, no_stack, memory, fault, other, foreign }
+    }
+
+    #[inline]
+    pub fn call(&self, name: NameId) -> NameId {
+        *self.bare.get(&name).unwrap_or(&name)
     }
 
     /// Turns a Paraver record's types and values into attributes, and gives it a name.

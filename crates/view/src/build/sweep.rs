@@ -130,6 +130,7 @@ impl Sweep<'_, '_> {
         let (row, variant) = match (kind, kind.family()) {
             (_, Family::Gpu) => return self.add_work(&event, detail),
             (Kind::CudaApi, _) => {
+                event.name = labels.call(event.name);
                 let spot = self.rows.place((event.track, RowKind::CudaApi, 0), &event, detail)?;
                 return spot.map_or(Ok(()), |spot| self.launches.add(&event, spot));
             }

@@ -9,10 +9,11 @@ use serde::{Deserialize, Serialize};
 use wakeline_engine::Context;
 use wakeline_model::{NameId, Result};
 
-use super::scope::{Scope, listed_name};
+use super::scope::{Scope, listed};
 use crate::app::App;
 use crate::build::Function;
 use crate::index::{Content, EventRef, Index, RowKind};
+use crate::naming::Naming;
 
 const MAX_SHOWN: usize = 5000;
 /// A trace can have a name, and so a path, for every range.
@@ -30,6 +31,8 @@ pub struct Request {
     #[serde(flatten)]
     scope: Scope,
     source: Source,
+    #[serde(default)]
+    merge_numbers: bool,
 }
 
 #[derive(Clone, Copy, Serialize)]
@@ -104,13 +107,16 @@ impl Tree {
     }
 
     /// A span's parent is the innermost that holds all of it. `lanes` are one thread's, in the order shown.
-    fn add_spans(&mut self, index: &Index, lanes: &[u32], time: &Range<i64>) -> Result<()> {
+    fn add_spans(&mut self, naming: Naming, lanes: &[u32], time: &Range<i64>) -> Result<()> {
+        let index = naming.index;
         let (mut readers, mut heads) = (Vec::new(), BinaryHeap::new());
         for (order, &lane) in lanes.iter().enumerate() {
             let mut entries = index.events_of(lane)?.items.reader(&index.store);
             let at = entries.seek(time.start)?.saturating_sub(1);
             heads.extend(
-                entries.get(at)?.map(|it| Reverse((it.start, !it.end, order, at, it.name.0))),
+                entries
+                    .get(at)?
+                    .map(|it| Reverse((it.start, !it.end, order, at, naming.id(&it).0))),
             );
             readers.push(entries);
         }
@@ -120,7 +126,9 @@ impl Tree {
             heads.pop().filter(|it| it.0.0 < time.end)
         {
             let next = readers[order].get(at + 1)?;
-            heads.extend(next.map(|it| Reverse((it.start, !it.end, order, at + 1, it.name.0))));
+            heads.extend(
+                next.map(|it| Reverse((it.start, !it.end, order, at + 1, naming.id(&it).0))),
+            );
             let (from, to) = (start.max(time.start), (!not_end).min(time.end));
             if from >= to {
                 continue;
@@ -165,7 +173,7 @@ impl Tree {
     }
 
     /// Taking the largest child of any path taken so far gives the largest paths, each after its parent.
-    fn largest(self, index: &Index) -> Calls<'_> {
+    fn largest(self, naming: Naming<'_>) -> Calls<'_> {
         let mut children = FxHashMap::<_, Vec<_>>::default();
         self.paths
             .iter()
@@ -175,7 +183,7 @@ impl Tree {
             let paths = &self.paths;
             children.get(&place).into_iter().flatten().map(move |&id: &u32| {
                 let (_, name, amounts) = paths[id as usize];
-                (amounts.inclusive, Reverse((parent, index.name(name))), id)
+                (amounts.inclusive, Reverse((parent, naming.text(name))), id)
             })
         };
         let (mut offered, mut paths): (BinaryHeap<_>, _) =
@@ -185,7 +193,7 @@ impl Tree {
         {
             offered.extend(offers(Place::Path(id), Some(paths.len())));
             let (_, name, amounts) = self.paths[id as usize];
-            paths.push(Path { parent, name: listed_name(index, name), amounts });
+            paths.push(Path { parent, name: listed(naming.text(name)), amounts });
         }
         Calls { left_out: self.paths.len() - paths.len() + self.lost, paths }
     }
@@ -194,10 +202,11 @@ impl Tree {
 pub fn answer<'a>(
     app: &'a App,
     context: &Context,
-    Request { scope, source }: Request,
+    Request { scope, source, merge_numbers }: Request,
 ) -> Result<Calls<'a>> {
     use RowKind::{CudaApi, Library, Mpi, Nvtx, Osrt, Samples};
     let (index, time) = (&app.run(scope.interval.run)?.index, scope.interval.range());
+    let naming = Naming::new(app.run(scope.interval.run)?, merge_numbers);
     let mut lanes = index.lanes_below(&scope.nodes);
     lanes.retain(|&lane| match (source, index.row_of(lane), &index.lanes[lane as usize].content) {
         (Source::Spans, Some(Nvtx | Mpi | Library | CudaApi | Osrt), Content::Spans(_)) => true,
@@ -209,11 +218,11 @@ pub fn answer<'a>(
     let trees = context.for_each(context.jobs(), threads.len(), Tree::default, |tree, at| {
         context.progress.advance(1);
         match source {
-            Source::Spans => tree.add_spans(index, threads[at], &time),
+            Source::Spans => tree.add_spans(naming, threads[at], &time),
             Source::Samples => {
                 threads[at].iter().try_for_each(|&lane| tree.add_samples(index, lane, &time))
             }
         }
     })?;
-    Ok(trees.into_iter().reduce(Tree::merge).unwrap_or_default().largest(index))
+    Ok(trees.into_iter().reduce(Tree::merge).unwrap_or_default().largest(naming))
 }

@@ -110,15 +110,11 @@ pub fn answer<'a>(app: &'a App, context: &Context, request: Request) -> Result<P
     let anchor = anchor.map(|at| index.entry(at).map(|entry| key(at, &entry))).transpose()?;
     let start = || (Least::new(before), Least::new(after));
     let place = (&index.lanes_below(&scope.nodes)[..], &scope.interval.range());
-    let parts = filter.sieve(index).scan(
-        (index, context),
-        place,
-        start,
-        |(earlier, later), at, entry| {
+    let parts =
+        filter.sieve(shown).scan(context, place, start, |(earlier, later), at, entry| {
             let key = key(at, entry);
             if Some(key) < anchor { earlier.offer(Reverse(key)) } else { later.offer(key) }
-        },
-    )?;
+        })?;
     let (mut earlier, mut later) = start();
     for part in parts {
         earlier.merge(part.0);

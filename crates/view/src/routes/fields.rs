@@ -9,7 +9,7 @@ use wakeline_model::text::grouped;
 use wakeline_model::words::size;
 use wakeline_model::{Family, Flags, Kind, NameId};
 
-use super::scope::{listed_name, short};
+use super::scope::{listed, short};
 use crate::build::Function;
 use crate::index::Index;
 use crate::index::items::Entry;
@@ -110,7 +110,7 @@ impl Sheet<'_> {
 pub fn of(index: &Index, entry: &Entry, detail: &[u64]) -> Fields {
     let mut sheet = Sheet { index, fields: Vec::new() };
     let (kind, tag, number) = (entry.kind(), entry.tag as usize, detail.first().copied());
-    if listed_name(index, entry.name).len() < index.name(entry.name).len() {
+    if listed(index.name(entry.name)).len() < index.name(entry.name).len() {
         sheet.name("Name", entry.name);
     }
     match kind {

@@ -118,7 +118,8 @@ fn rules(index: &Index, table: &table::Table) -> Result<Vec<Finding>> {
         let mut to = None;
         for lane in index.lanes_below(node.as_slice()) {
             index.scan(lane, &(from..from + 1), |_, entry| {
-                to = to.or((index.name(entry.name) == cell("Subject")).then_some(entry.end));
+                to = to.or((index.name(entry.name) == without_version(cell("Subject")))
+                    .then_some(entry.end));
             })?;
         }
         let subject = Some(without_version(cell("Subject"))).filter(|name| !name.is_empty());

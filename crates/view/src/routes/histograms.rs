@@ -7,10 +7,11 @@ use serde::{Deserialize, Serialize};
 use wakeline_engine::Context;
 use wakeline_model::{Flags, NameId, Result};
 
-use super::scope::{Filter, Scope, kind_key, listed_name};
+use super::scope::{Filter, Scope, kind_key, listed};
 use crate::app::App;
 use crate::index::items::Entry;
-use crate::index::{EventRef, Index, RowKind};
+use crate::index::{EventRef, RowKind};
+use crate::naming::Naming;
 
 const MAX_NAMES: usize = 24;
 const BINS: i32 = 64;
@@ -57,10 +58,10 @@ pub struct Histograms<'a> {
 
 /// `None` for an event whose duration is not known, which the tables leave out too.
 #[inline]
-fn subject(index: &Index, at: EventRef, entry: &Entry) -> Option<(NameId, u8, bool)> {
-    let is_projected = index.row_of(at.lane) == Some(RowKind::Projected);
+fn subject(naming: Naming, at: EventRef, entry: &Entry) -> Option<(NameId, u8, bool)> {
+    let is_projected = naming.index.row_of(at.lane) == Some(RowKind::Projected);
     let kind = if is_projected { 0 } else { entry.kind };
-    (!entry.flags.has(Flags::UNFINISHED)).then_some((entry.name, kind, is_projected))
+    (!entry.flags.has(Flags::UNFINISHED)).then_some((naming.id(entry), kind, is_projected))
 }
 
 /// Whole numbers, so that a bin's events can be asked for by its edges.
@@ -83,22 +84,24 @@ pub fn answer<'a>(
     Request { scope, filter }: Request,
 ) -> Result<Histograms<'a>> {
     let index = &app.run(scope.interval.run)?.index;
-    let (sieve, lanes, time) =
-        (filter.sieve(index), index.lanes_below(&scope.nodes), scope.interval.range());
+    let (sieve, lanes, time) = (
+        filter.sieve(app.run(scope.interval.run)?),
+        index.lanes_below(&scope.nodes),
+        scope.interval.range(),
+    );
     let add = |all: &mut FxHashMap<_, Totals>, key, more| {
         _ = all.entry(key).and_modify(|it| it.merge(more)).or_insert(more)
     };
-    let parts =
-        sieve.scan((index, context), (&lanes, &time), FxHashMap::default, |all, at, entry| {
-            let (ns, kind) = (entry.ns(), kind_key(index, at.lane, entry));
-            let one = Totals { count: 1, total_ns: ns.into(), min_ns: ns, max_ns: ns, kind };
-            subject(index, at, entry).into_iter().for_each(|key| add(all, key, one));
-        })?;
+    let parts = sieve.scan(context, (&lanes, &time), FxHashMap::default, |all, at, entry| {
+        let (ns, kind) = (entry.ns(), kind_key(index, at.lane, entry));
+        let one = Totals { count: 1, total_ns: ns.into(), min_ns: ns, max_ns: ns, kind };
+        subject(sieve.naming, at, entry).into_iter().for_each(|key| add(all, key, one));
+    })?;
     let mut all = FxHashMap::default();
     parts.into_iter().flatten().for_each(|(key, totals)| add(&mut all, key, totals));
     let mut top: Vec<_> = all.into_iter().filter(|(_, totals)| totals.total_ns > 0).collect();
     top.sort_unstable_by_key(|(key, totals)| {
-        (Reverse(totals.total_ns), index.name(key.0), totals.kind)
+        (Reverse(totals.total_ns), sieve.naming.text(key.0), totals.kind)
     });
     let left_out = top.drain(MAX_NAMES.min(top.len())..).count();
 
@@ -106,14 +109,14 @@ pub fn answer<'a>(
     let edges = edges(least, top.iter().map(|(_, totals)| totals.max_ns).max().unwrap_or(0));
     let places: FxHashMap<_, usize> = top.iter().map(|(key, _)| *key).zip(0..).collect();
     let start = || vec![vec![0; edges.len() - 1]; top.len()];
-    let parts = sieve.scan((index, context), (&lanes, &time), start, |bins, at, entry| {
-        if let Some(&place) = subject(index, at, entry).and_then(|key| places.get(&key)) {
+    let parts = sieve.scan(context, (&lanes, &time), start, |bins, at, entry| {
+        if let Some(&place) = subject(sieve.naming, at, entry).and_then(|key| places.get(&key)) {
             bins[place][edges.partition_point(|&edge| edge <= entry.ns()) - 1] += 1;
         }
     })?;
     let names = top.iter().enumerate().map(|(place, &(key, totals))| {
         let bins = (1..edges.len()).map(|bin| parts.iter().map(|part| part[place][bin - 1]).sum());
-        Histogram { name: listed_name(index, key.0), totals, bins: bins.collect() }
+        Histogram { name: listed(sieve.naming.text(key.0)), totals, bins: bins.collect() }
     });
     Ok(Histograms { names: names.collect(), edges, left_out })
 }

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use wakeline_model::Result;
 
-use super::scope::{Time, TraceEvent, listed_name};
+use super::scope::{Time, TraceEvent, listed};
 use super::tiles::check_column;
 use crate::app::App;
 use crate::index::{EventRef, no_such, shares};
@@ -46,7 +46,7 @@ pub fn column(
         count: crowd.head.count,
         busy_ns,
         gap_ns: crowd.gap_ns,
-        name: Some(listed_name(index, crowd.name)),
+        name: Some(listed(index.name(crowd.name))),
         longest: Some(TraceEvent::at(index, EventRef { lane, index: crowd.longest })?),
     })
 }

@@ -7,8 +7,10 @@ use wakeline_engine::Context;
 use wakeline_engine::timeline::TimeFilter;
 use wakeline_model::{Flags, Kind, KindSet, Result};
 
+use crate::app::Shown;
 use crate::index::items::Entry;
 use crate::index::{EventRef, Index, MAX_TIME, RowKind};
+use crate::naming::Naming;
 
 /// Of a name in a list. The details of an event have more.
 const MAX_NAME_CHARS: usize = 1000;
@@ -63,7 +65,8 @@ pub struct Scope {
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct Filter {
-    pub text: String,
+    text: String,
+    merge_numbers: bool,
     name: Option<String>,
     kinds: Vec<String>,
     min_ns: Option<Time>,
@@ -71,9 +74,11 @@ pub struct Filter {
 }
 
 /// A filter, made ready for one run.
-pub struct Sieve {
-    /// By id; empty if all pass.
-    names: Vec<bool>,
+pub struct Sieve<'a> {
+    pub naming: Naming<'a>,
+    /// Whether each name has the text, and whether each of the naming's is the one. Empty if all pass.
+    parts: Vec<bool>,
+    wholes: Vec<bool>,
     kinds: KindSet,
     has_projected: bool,
     durations: Range<i64>,
@@ -84,17 +89,16 @@ impl Filter {
         Self { text, ..Self::default() }
     }
 
-    pub fn sieve(&self, index: &Index) -> Sieve {
-        let text = self.text.to_lowercase();
-        let passes = |name: &str| {
-            self.name.as_ref().is_none_or(|whole| whole == short(name, MAX_NAME_CHARS))
-                && (text.is_empty() || name.to_lowercase().contains(&text))
-        };
-        let is_open = text.is_empty() && self.name.is_none();
+    pub fn sieve<'a>(&self, shown: &'a Shown) -> Sieve<'a> {
+        let (naming, text) = (Naming::new(shown, self.merge_numbers), self.text.to_lowercase());
+        let parts = shown.index.names().take_while(|_| !text.is_empty());
+        let wholes = naming.texts().map_while(|name| Some(self.name.as_ref()? == listed(name)));
         let wants = |key: &str| self.kinds.is_empty() || self.kinds.iter().any(|kind| kind == key);
         let kinds: Vec<_> = Kind::ALL.iter().copied().filter(|kind| wants(kind.key())).collect();
         Sieve {
-            names: if is_open { Vec::new() } else { index.names().map(passes).collect() },
+            parts: parts.map(|name| name.to_lowercase().contains(&text)).collect(),
+            wholes: wholes.collect(),
+            naming,
             kinds: KindSet::of(&kinds),
             has_projected: wants(PROJECTED),
             durations: self.min_ns.map_or(0, Time::ns)..self.max_ns.map_or(i64::MAX, Time::ns),
@@ -102,19 +106,20 @@ impl Filter {
     }
 }
 
-impl Sieve {
+impl Sieve<'_> {
     pub fn is_shut(&self) -> bool {
-        !self.names.is_empty() && !self.names.contains(&true)
+        !self.parts.is_empty() && !self.parts.contains(&true)
     }
 
     /// Visits the events that pass and start within a time, on any thread. Gives each thread's state.
     pub fn scan<S: Send>(
         &self,
-        (index, context): (&Index, &Context),
+        context: &Context,
         (lanes, time): (&[u32], &Range<i64>),
         start: impl Fn() -> S + Sync,
         visit: impl Fn(&mut S, EventRef, &Entry) + Sync,
     ) -> Result<Vec<S>> {
+        let index = self.naming.index;
         context.progress.begin("searching", lanes.len() as u64);
         context.for_each(context.jobs(), lanes.len(), start, |state, at| {
             context.progress.advance(1);
@@ -126,7 +131,8 @@ impl Sieve {
             index.scan(lanes[at], time, |at, entry| {
                 if kinds.contains(entry.kind())
                     && self.durations.contains(&entry.ns())
-                    && self.names.get(entry.name.0 as usize) != Some(&false)
+                    && self.parts.get(entry.name.0 as usize) != Some(&false)
+                    && self.wholes.get(self.naming.id(entry).0 as usize) != Some(&false)
                 {
                     visit(state, at, entry);
                 }
@@ -144,8 +150,8 @@ pub fn short(name: &str, chars: usize) -> &str {
     }
 }
 
-pub fn listed_name(index: &Index, name: wakeline_model::NameId) -> &str {
-    short(index.name(name), MAX_NAME_CHARS)
+pub fn listed(name: &str) -> &str {
+    short(name, MAX_NAME_CHARS)
 }
 
 pub fn kind_key(index: &Index, lane: u32, entry: &Entry) -> &'static str {
@@ -170,7 +176,7 @@ impl<'a> TraceEvent<'a> {
             at,
             node: index.lanes[at.lane as usize].node,
             kind: kind_key(index, at.lane, entry),
-            name: listed_name(index, entry.name),
+            name: listed(index.name(entry.name)),
             start: entry.start,
             end: entry.end,
             unfinished: entry.flags.has(Flags::UNFINISHED),

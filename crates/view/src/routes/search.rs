@@ -28,7 +28,7 @@ pub struct Found<'a> {
 pub fn answer<'a>(app: &'a App, context: &Context, request: Request) -> Result<Found<'a>> {
     let Request { run, nodes, text, backwards, time, after } = request;
     let index = &app.run(run)?.index;
-    let (sieve, lanes) = (Filter::of_text(text).sieve(index), index.lanes_below(&nodes));
+    let (sieve, lanes) = (Filter::of_text(text).sieve(app.run(run)?), index.lanes_below(&nodes));
     if sieve.is_shut() {
         return Ok(Found::default());
     }
@@ -50,7 +50,7 @@ pub fn answer<'a>(app: &'a App, context: &Context, request: Request) -> Result<F
         while from <= last {
             let time = if backwards { 1 - from - width..1 - from } else { from..from + width };
             let nearest = sieve.scan(
-                (index, context),
+                context,
                 (&lanes, &time),
                 || None,
                 |best, at, entry| {

@@ -1,22 +1,17 @@
 //! Listens, and keeps the threads behind the routes until it is told to stop.
 
+mod connections;
 mod guard;
 mod page;
 mod respond;
 
-use std::convert::Infallible;
-use std::io;
 use std::net::TcpListener;
 use std::os::unix::net::UnixListener;
+use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use hyper::server::conn::http1;
-use hyper::service::service_fn;
-use hyper_util::rt::{TokioIo, TokioTimer};
 use parking_lot::Mutex;
-use tokio::io::{AsyncRead, AsyncWrite};
-use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use wakeline_model::{Error, Result, Stop};
 
 use crate::app::{App, Settings, Subject};
@@ -25,9 +20,6 @@ use crate::{routes, studio};
 pub use guard::Access;
 use page::Page;
 
-/// Well below the usual limit of open files.
-const MAX_CONNECTIONS: usize = 256;
-const MAX_HEADER_BYTES: usize = 64 << 10;
 /// For a request to arrive, and for an idle connection.
 const READ_TIME: Duration = Duration::from_secs(20);
 /// After a failure, so long is left for a page to fetch the message.
@@ -41,7 +33,15 @@ pub enum Listener {
 
 /// What the terminal is told.
 pub enum Notice<'a> {
-    Loaded { subject: &'a Subject, about: &'a About, events: u64, was_cached: bool, time: Duration },
+    Loaded {
+        subject: &'a Subject,
+        about: &'a About,
+        events: u64,
+        was_cached: bool,
+        time: Duration,
+        /// Its index, if that is in the cache.
+        kept: Option<&'a Path>,
+    },
     Warning(&'a str),
 }
 
@@ -82,7 +82,7 @@ pub fn serve(
         });
         let served = runtime.block_on(async {
             tokio::select! {
-                outcome = accept(listener, &site) => outcome.map_err(failed),
+                outcome = connections::accept(listener, &site) => outcome.map_err(failed),
                 () = until_done(&site, stop) => Ok(()),
             }
         });
@@ -107,51 +107,4 @@ async fn until_done(site: &Site, stop: &Stop) {
             return;
         }
     }
-}
-
-async fn accept(listener: Listener, site: &Arc<Site>) -> io::Result<()> {
-    let room = Arc::new(Semaphore::new(MAX_CONNECTIONS));
-    let seat = async || room.clone().acquire_owned().await.expect("it is never closed");
-    // A failed accept is the client's fault, or a lack of descriptors that will pass.
-    match listener {
-        Listener::Tcp(listener) => {
-            listener.set_nonblocking(true)?;
-            let listener = tokio::net::TcpListener::from_std(listener)?;
-            loop {
-                match (seat().await, listener.accept().await) {
-                    (seat, Ok((stream, _))) if stream.set_nodelay(true).is_ok() => {
-                        attend(stream, seat, site.clone())
-                    }
-                    _ => tokio::time::sleep(TICK).await,
-                }
-            }
-        }
-        Listener::Unix(listener) => {
-            listener.set_nonblocking(true)?;
-            let listener = tokio::net::UnixListener::from_std(listener)?;
-            loop {
-                match (seat().await, listener.accept().await) {
-                    (seat, Ok((stream, _))) => attend(stream, seat, site.clone()),
-                    _ => tokio::time::sleep(TICK).await,
-                }
-            }
-        }
-    }
-}
-
-fn attend(
-    stream: impl AsyncRead + AsyncWrite + Unpin + Send + 'static,
-    seat: OwnedSemaphorePermit,
-    site: Arc<Site>,
-) {
-    tokio::spawn(async move {
-        let service = service_fn(|request| {
-            let site = site.clone();
-            async move { Ok::<_, Infallible>(respond::respond(site, request).await) }
-        });
-        let mut http = http1::Builder::new();
-        http.timer(TokioTimer::new()).header_read_timeout(READ_TIME).max_buf_size(MAX_HEADER_BYTES);
-        _ = http.serve_connection(TokioIo::new(stream), service).await;
-        drop(seat);
-    });
 }

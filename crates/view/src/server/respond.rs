@@ -10,7 +10,7 @@ use http_body_util::{BodyExt, Full, Limited};
 use hyper::body::{Body, Bytes, Incoming};
 use hyper::header::{self, HeaderValue};
 use hyper::http::request::Parts;
-use hyper::{Method, Request, Response, StatusCode};
+use hyper::{Method, Response, StatusCode};
 
 use super::{READ_TIME, Site};
 use crate::routes::{self, Cost, Reply};
@@ -21,9 +21,11 @@ const ANSWER_TIME: Duration = Duration::from_secs(1);
 /// Less than this crosses a tunnel about as quickly as it is.
 const LEAST_PACKED_BYTES: usize = 16 << 10;
 
-pub async fn respond(site: Arc<Site>, request: Request<Incoming>) -> Response<Full<Bytes>> {
-    let (head, body) = request.into_parts();
-    let refusal = site.access.check(&head).err();
+pub async fn respond(
+    site: Arc<Site>,
+    (head, body): (Parts, Incoming),
+    refusal: Option<Reply>,
+) -> Response<Full<Bytes>> {
     let is_refused = refusal.is_some();
     let mut reply = match refusal {
         Some(refusal) => refusal,

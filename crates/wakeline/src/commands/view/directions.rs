@@ -77,7 +77,7 @@ pub fn tunnel(place: &Place, access: &Access) -> Option<String> {
     let command: Vec<_> = words.iter().map(|word| shell_word(word)).collect();
     let url = url(&format!("localhost:{port}"), access);
     Some(format!(
-        "On your own machine, run\n  {}\nand open\n  {url}\n",
+        "On your own machine, run this, or the same with the host name that you log in by:\n  {}\nand open\n  {url}\n",
         one_line(&command.join(" "))
     ))
 }

@@ -27,6 +27,9 @@ Examples:
 
 The first line of standard output is the URL. Its token is new each time, or $WAKELINE_TOKEN.";
 
+/// Home folders have quotas.
+const LARGE_INDEX_BYTES: u64 = 500_000_000;
+
 /// Show a job's timeline in the browser, from where the trace lies
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
@@ -107,8 +110,15 @@ pub fn run(args: &Args) -> Result<()> {
     wakeline_view::serve((listener, access), settings, (&stop, browser.is_some()), &|notice| {
         match notice {
             Notice::Warning(text) => warn(text),
-            Notice::Loaded { subject, about, events, was_cached, time } => {
+            Notice::Loaded { subject, about, events, was_cached, time, kept } => {
                 about.warnings.iter().for_each(|text| warn(text));
+                let large = kept.and_then(|path| Some((path, path.metadata().ok()?.len())));
+                if let Some((path, bytes)) = large.filter(|&(_, bytes)| bytes > LARGE_INDEX_BYTES) {
+                    let (size, path) = (words::size(bytes), words::path(path));
+                    say(&format!(
+                        "note: the index takes {size} in {path}; see --cache-dir and --no-cache\n"
+                    ));
+                }
                 let (name, how) = (
                     one_line(&subject.name),
                     if was_cached { "opened from the cache" } else { "indexed" },

@@ -22,7 +22,8 @@ fn a_second_start_shows_the_same_without_reading_whatever_the_threads() {
         let server = Server::start(&sandbox, &format!("job {options}"));
         let lanes: Vec<_> = (0..100).map(|lane| [lane, 0]).collect();
         let tiles = server.post("tiles", &json!({ "run": 0, "level": 20, "tiles": lanes }));
-        let all = (server.run(), server.events(json!({ "from": 50_000_000 })), tiles.status, tiles.body);
+        let all =
+            (server.run(), server.events(json!({ "from": 50_000_000 })), tiles.status, tiles.body);
         server.stop().says(&[how]);
         all
     };
@@ -62,6 +63,19 @@ fn a_damaged_index_is_never_shown_and_is_made_again() {
     assert!(refusal.status == 500 && refusal.text().contains("damaged"));
     server.stop().says(&[CACHED]);
     assert_eq!(Server::start(&sandbox, "a.sqlite").event("k")["end"], 150);
+}
+
+#[test]
+fn what_a_killed_start_left_long_ago_is_removed() {
+    let sandbox = Sandbox::new();
+    let [old, new] = ["old", "new"].map(|name| format!("../cache/wakeline/.part-{name}/index.bin"));
+    sandbox
+        .export("a.sqlite", |export| tagged(export, "k"))
+        .write(&old, "half")
+        .write(&new, "half");
+    std::fs::File::open(sandbox.path(&old)).unwrap().set_modified(std::time::UNIX_EPOCH).unwrap();
+    Server::start(&sandbox, "a.sqlite").stop();
+    assert_eq!([old, new].map(|name| sandbox.path(&name).exists()), [false, true]);
 }
 
 #[test]

@@ -15,12 +15,15 @@ fn sandbox() -> Sandbox {
 }
 
 fn with(sandbox: &Sandbox, options: &str, variables: &[(&str, &str)]) -> Server {
-    Server::spawn(sandbox.command(&format!("view a.sqlite {options}")).envs(variables.iter().copied()))
+    Server::spawn(
+        sandbox.command(&format!("view a.sqlite {options}")).envs(variables.iter().copied()),
+    )
 }
 
 #[test]
 fn it_listens_on_loopback_with_a_new_token_and_leaves_nothing_behind() {
-    let ((first, sandbox), (second, _other)) = (serve(|it| tagged(it, "k")), serve(|it| tagged(it, "k")));
+    let ((first, sandbox), (second, _other)) =
+        (serve(|it| tagged(it, "k")), serve(|it| tagged(it, "k")));
     assert!(first.url.starts_with("http://127.0.0.1:") && first.token.len() == 32);
     assert_ne!(first.token, second.token);
     let taken = first.address.rsplit(':').next().unwrap();
@@ -32,7 +35,8 @@ fn it_listens_on_loopback_with_a_new_token_and_leaves_nothing_behind() {
 
 #[test]
 fn over_ssh_it_prints_the_tunnel() {
-    let (sandbox, node) = (sandbox(), rustix::system::uname().nodename().to_string_lossy().into_owned());
+    let (sandbox, node) =
+        (sandbox(), rustix::system::uname().nodename().to_string_lossy().into_owned());
     let cases: [(&[_], _); 3] = [
         (&[("SSH_CONNECTION", "192.0.2.1 50000 192.0.2.7 22")], "ada@192.0.2.7\n".into()),
         (&[("SSH_CONNECTION", "192.0.2.1 50000 192.0.2.7 2200")], "-p 2200 ada@192.0.2.7\n".into()),
@@ -51,7 +55,8 @@ fn over_ssh_it_prints_the_tunnel() {
 fn on_a_desktop_the_browser_gets_the_url_in_a_private_file() {
     let sandbox = sandbox();
     sandbox.write("../bin/xdg-open", "#!/bin/sh\necho \"$@\" > opened\n");
-    std::fs::set_permissions(sandbox.path("../bin/xdg-open"), PermissionsExt::from_mode(0o755)).unwrap();
+    std::fs::set_permissions(sandbox.path("../bin/xdg-open"), PermissionsExt::from_mode(0o755))
+        .unwrap();
     let desktop = ("DISPLAY", ":9");
     with(&sandbox, "--port 0 --no-open", &[desktop]).loaded().stop();
     with(&sandbox, "--port 0", &[desktop, ("SSH_TTY", "/dev/pts/0")]).loaded().stop();
@@ -61,7 +66,10 @@ fn on_a_desktop_the_browser_gets_the_url_in_a_private_file() {
     let said = || std::fs::read_to_string(sandbox.path("opened")).unwrap_or_default();
     server.until("status", json!({}), |_| said().ends_with('\n'));
     let file = std::path::PathBuf::from(said().trim_end());
-    assert!(!said().contains(&server.token) && std::fs::read_to_string(&file).unwrap().contains(&server.url));
+    assert!(
+        !said().contains(&server.token)
+            && std::fs::read_to_string(&file).unwrap().contains(&server.url)
+    );
     assert_eq!(file.metadata().unwrap().permissions().mode() & 0o777, 0o600);
     server.stop();
     assert!(!file.exists());
@@ -72,11 +80,20 @@ fn a_socket_is_private_and_replaces_only_a_dead_one() {
     let sandbox = sandbox();
     drop(UnixListener::bind(sandbox.path("s")).unwrap());
     let server = with(&sandbox, "--socket s", &[]);
-    let request = format!("GET /?token={} HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\n\r\n", server.token);
-    assert_eq!(exchange(UnixStream::connect(sandbox.path("s")).unwrap(), request.as_bytes()).status, 200);
+    let request = format!(
+        "GET /?token={} HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\n\r\n",
+        server.token
+    );
+    assert_eq!(
+        exchange(UnixStream::connect(sandbox.path("s")).unwrap(), request.as_bytes()).status,
+        200
+    );
     assert_eq!(sandbox.path("s").metadata().unwrap().permissions().mode() & 0o777, 0o600);
     for taken in ["s", "a.sqlite"] {
-        sandbox.run(&format!("view a.sqlite --socket {taken}")).exits(1).says(&["cannot listen", taken]);
+        sandbox
+            .run(&format!("view a.sqlite --socket {taken}"))
+            .exits(1)
+            .says(&["cannot listen", taken]);
     }
     server.stop().exits(0).says(&[&format!("ssh -N -L 7470:{}", sandbox.path("s").display())]);
     assert_eq!(sandbox.files("."), ["a.sqlite"]);
@@ -89,7 +106,8 @@ fn a_base_path_may_be_kept_or_stripped() {
     let server = with(&sandbox, "--port 0 --base-path node/n1/7/", &[("WAKELINE_TOKEN", token)]);
     assert!(server.url.ends_with(&format!("/node/n1/7/?token={token}")));
     let get = |path: &str| server.send(&format!("GET {path}?token={token}"), "", b"");
-    let statuses = ["/node/n1/7/", "/node/n1/7/api/status", "/", "/node/n1/77/"].map(|path| get(path).status);
+    let statuses =
+        ["/node/n1/7/", "/node/n1/7/api/status", "/", "/node/n1/77/"].map(|path| get(path).status);
     assert_eq!(statuses, [200, 200, 200, 404]);
     assert!(get("/node/n1/7").head.contains(&format!("location: /node/n1/7/?token={token}")));
 }
@@ -131,7 +149,13 @@ fn two_inputs_that_claim_one_rank_are_two_runs() {
     for (name, rank) in [("a", 0), ("b", 0), ("c", 1)] {
         sandbox.export(&format!("{name}.sqlite"), |export| tagged(export.mpi_rank(rank, 2), "k"));
     }
-    let runs = |line: &str| list(&Server::start(&sandbox, line).ask("trace", json!({}))["runs"]).len();
-    let lines = ["a.sqlite b.sqlite", "--one-run a.sqlite b.sqlite", "a.sqlite c.sqlite", "--diff a.sqlite c.sqlite"];
+    let runs =
+        |line: &str| list(&Server::start(&sandbox, line).ask("trace", json!({}))["runs"]).len();
+    let lines = [
+        "a.sqlite b.sqlite",
+        "--one-run a.sqlite b.sqlite",
+        "a.sqlite c.sqlite",
+        "--diff a.sqlite c.sqlite",
+    ];
     assert_eq!(lines.map(runs), [2, 1, 1, 2]);
 }

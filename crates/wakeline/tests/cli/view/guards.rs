@@ -6,8 +6,23 @@ use super::{Server, serve};
 use crate::support::{Sandbox, tagged};
 
 const ROUTES: [&str; 17] = [
-    "status", "trace", "tiles", "column", "nearest", "event", "arrows", "search", "events", "calls",
-    "histograms", "table", "clocks", "efficiency", "findings", "matrix", "diff",
+    "status",
+    "trace",
+    "tiles",
+    "column",
+    "nearest",
+    "event",
+    "arrows",
+    "search",
+    "events",
+    "calls",
+    "histograms",
+    "table",
+    "clocks",
+    "efficiency",
+    "findings",
+    "matrix",
+    "diff",
 ];
 
 #[test]
@@ -37,7 +52,9 @@ fn host_and_origin_must_be_ours_even_with_the_token() {
     let sandbox = Sandbox::new();
     sandbox.export("a.sqlite", |export| tagged(export, "k"));
     let server = Server::start(&sandbox, "a.sqlite --allow-host portal.example:443");
-    let status = |headers: &str| server.send(&format!("GET /api/trace?token={}", server.token), headers, b"").status;
+    let status = |headers: &str| {
+        server.send(&format!("GET /api/trace?token={}", server.token), headers, b"").status
+    };
     for good in [
         "Host: localhost:9000\r\nOrigin: http://localhost:9000\r\n",
         "Host: [::1]:9000\r\n",
@@ -65,7 +82,13 @@ fn host_and_origin_must_be_ours_even_with_the_token() {
 fn the_page_has_a_strict_policy_and_nothing_of_the_trace() {
     let (server, _sandbox) = serve(|export| tagged(export, "secret_kernel"));
     let page = server.send(&format!("GET /?token={}", server.token), "", b"");
-    for wanted in ["default-src 'none'", "script-src 'sha256-", "referrer-policy: no-referrer", "nosniff", "no-store"] {
+    for wanted in [
+        "default-src 'none'",
+        "script-src 'sha256-",
+        "referrer-policy: no-referrer",
+        "nosniff",
+        "no-store",
+    ] {
         assert!(page.head.contains(wanted), "{wanted}");
     }
     for unwanted in ["unsafe-", "set-cookie", "access-control-allow"] {
@@ -76,10 +99,29 @@ fn the_page_has_a_strict_policy_and_nothing_of_the_trace() {
 }
 
 #[test]
+fn idle_connections_of_others_do_not_lock_the_user_out() {
+    let (server, _sandbox) = serve(|export| tagged(export, "k"));
+    let mut idle: Vec<_> =
+        (0..300).map(|_| std::net::TcpStream::connect(&server.address).unwrap()).collect();
+    assert_eq!(server.event("k")["start"], 120);
+    let mut is_open = |at: usize| {
+        idle[at].set_nonblocking(true).unwrap();
+        std::io::Read::read(&mut idle[at], &mut [0]).is_err()
+    };
+    assert_eq!([is_open(0), is_open(200)], [false, true]);
+}
+
+#[test]
 fn no_path_leads_to_a_file() {
     let (server, sandbox) = serve(|export| tagged(export, "k"));
     let whole = sandbox.path("a.sqlite");
-    for path in ["/a.sqlite", "/../a.sqlite", "/api/../a.sqlite", "/%2e%2e/a.sqlite", whole.to_str().unwrap()] {
+    for path in [
+        "/a.sqlite",
+        "/../a.sqlite",
+        "/api/../a.sqlite",
+        "/%2e%2e/a.sqlite",
+        whole.to_str().unwrap(),
+    ] {
         assert_eq!(server.send(&format!("GET {path}?token={}", server.token), "", b"").status, 404);
     }
 }
@@ -89,7 +131,10 @@ fn requests_past_the_limits_are_refused_and_the_server_goes_on() {
     let (server, _sandbox) = serve(|export| tagged(export, "k"));
     let start = format!("POST /api/search?token={}", server.token);
     assert_eq!(server.send(&start, "", &vec![b' '; 300_000]).status, 413);
-    assert_eq!(server.send(&start, &format!("X-Long: {}\r\n", "a".repeat(100_000)), b"").status, 431);
+    assert_eq!(
+        server.send(&start, &format!("X-Long: {}\r\n", "a".repeat(100_000)), b"").status,
+        431
+    );
     assert_eq!(server.send(&start, "", "[".repeat(100_000).as_bytes()).status, 400);
     let page = json!({ "run": 0, "sort": "start", "descending": false, "before": 1, "after": 500 });
     for (route, request) in [

@@ -53,7 +53,9 @@ impl Server {
         let mut url = String::new();
         BufReader::new(child.stdout.as_mut().unwrap()).read_line(&mut url).unwrap();
         let url = url.trim_end().to_string();
-        let Some((place, token)) = url.strip_prefix("http://").and_then(|rest| rest.split_once("?token=")) else {
+        let Some((place, token)) =
+            url.strip_prefix("http://").and_then(|rest| rest.split_once("?token="))
+        else {
             panic!("{url:?} is no URL: {}", Outcome::new(child.wait_with_output().unwrap()).stderr)
         };
         let (address, token) = (place.split('/').next().unwrap().into(), token.into());
@@ -66,19 +68,30 @@ impl Server {
     }
 
     pub fn loaded(self) -> Self {
-        assert_eq!(self.until("status", json!({}), |status| status["state"] != "loading")["state"], "ready");
+        assert_eq!(
+            self.until("status", json!({}), |status| status["state"] != "loading")["state"],
+            "ready"
+        );
         self
     }
 
     /// `headers` are whole lines. Without a `Host` among them, it has the usual one.
     pub fn send(&self, start: &str, headers: &str, body: &[u8]) -> Answer {
-        let host = if headers.contains("Host:") { String::new() } else { format!("Host: {}\r\n", self.address) };
-        let head = format!("{start} HTTP/1.1\r\n{host}{headers}Connection: close\r\nContent-Length: {}\r\n\r\n", body.len());
+        let host = if headers.contains("Host:") {
+            String::new()
+        } else {
+            format!("Host: {}\r\n", self.address)
+        };
+        let head = format!(
+            "{start} HTTP/1.1\r\n{host}{headers}Connection: close\r\nContent-Length: {}\r\n\r\n",
+            body.len()
+        );
         exchange(TcpStream::connect(&self.address).unwrap(), &[head.as_bytes(), body].concat())
     }
 
     pub fn post(&self, route: &str, request: &Value) -> Answer {
-        let (start, token) = (format!("POST /api/{route}"), format!("X-Wakeline-Token: {}\r\n", self.token));
+        let (start, token) =
+            (format!("POST /api/{route}"), format!("X-Wakeline-Token: {}\r\n", self.token));
         let ask = || self.send(&start, &token, request.to_string().as_bytes());
         std::iter::repeat_with(ask).find(|answer| answer.status != 202).unwrap()
     }

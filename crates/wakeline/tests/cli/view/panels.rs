@@ -22,17 +22,33 @@ fn tables_and_efficiency_equal_their_commands_also_from_a_cached_index() {
     Server::start(sandbox.job(8, 6), "job").stop();
     let server = Server::start(&sandbox, "job");
     let step = &server.events(json!({ "name": "step", "kinds": ["nvtx_pushpop"] }))[20];
-    for interval in [json!({ "from": step["start"], "to": step["end"] }), json!({}), json!({ "from": step["end"] })] {
-        for (report, by) in [("cuda_api_sum", None), ("nvtx_sum", Some("rank")), ("mpi_event_sum", Some("host"))] {
-            let table = server.ask("table", merged(interval.clone(), json!({ "report": report, "by": by })));
-            let line = |row: &Value| list(row).iter().map(|cell| cell.as_str().unwrap_or("n/a")).collect::<Vec<_>>().join("\t") + "\n";
-            let shown: String = [&table["columns"]].into_iter().chain(list(&table["rows"])).map(line).collect();
+    for interval in [
+        json!({ "from": step["start"], "to": step["end"] }),
+        json!({}),
+        json!({ "from": step["end"] }),
+    ] {
+        for (report, by) in
+            [("cuda_api_sum", None), ("nvtx_sum", Some("rank")), ("mpi_event_sum", Some("host"))]
+        {
+            let table = server
+                .ask("table", merged(interval.clone(), json!({ "report": report, "by": by })));
+            let line = |row: &Value| {
+                list(row)
+                    .iter()
+                    .map(|cell| cell.as_str().unwrap_or("n/a"))
+                    .collect::<Vec<_>>()
+                    .join("\t")
+                    + "\n"
+            };
+            let shown: String =
+                [&table["columns"]].into_iter().chain(list(&table["rows"])).map(line).collect();
             assert!(number(&table["total"]) > 1);
             assert_eq!(shown, output_of(&sandbox, &table, "-f tsv"));
         }
         let panel = server.ask("efficiency", interval);
         let printed = output_of(&sandbox, &panel, "--format json");
-        let lines: Vec<_> = list(&panel["trees"]).iter().flat_map(|tree| list(&tree["lines"])).collect();
+        let lines: Vec<_> =
+            list(&panel["trees"]).iter().flat_map(|tree| list(&tree["lines"])).collect();
         assert!(lines.len() > 6);
         for line in lines {
             let wanted = format!("{}: {}", line["key"], line["value"]);
@@ -47,24 +63,57 @@ fn a_straggler_leads_to_its_gpu_and_is_waited_for_in_the_matrix() {
     let sandbox = Sandbox::new();
     let server = Server::start(sandbox.job(8, 12), "job");
     let (nodes, all) = (server.run()["nodes"].take(), server.ask("findings", json!({})));
-    let found = list(&all["findings"]).iter().find(|finding| finding["group"] == "straggler").unwrap();
+    let found =
+        list(&all["findings"]).iter().find(|finding| finding["group"] == "straggler").unwrap();
     let device = &nodes[number(&found["target"]["node"]) as usize];
-    assert_eq!(json!([device["type"], nodes[number(&device["parent"]) as usize]["label"]]), json!(["device", "Rank 5"]));
-    assert!(list(&all["findings"]).iter().all(|it| number(&it["target"]["from"]) < number(&it["target"]["to"])));
+    assert_eq!(
+        json!([device["type"], nodes[number(&device["parent"]) as usize]["label"]]),
+        json!(["device", "Rank 5"])
+    );
+    assert!(
+        list(&all["findings"])
+            .iter()
+            .all(|it| number(&it["target"]["from"]) < number(&it["target"]["to"]))
+    );
     let waits = server.ask("matrix", json!({}))["waiting"]["amounts"].take();
-    let awaited = |column: &usize| (0..8).map(|row| waits[row * 8 + column].as_f64().unwrap() as i64).sum::<i64>();
+    let awaited = |column: &usize| {
+        (0..8).map(|row| waits[row * 8 + column].as_f64().unwrap() as i64).sum::<i64>()
+    };
     assert_eq!((0..8).max_by_key(awaited), Some(5));
 }
 
 #[test]
 fn samples_make_a_tree_of_their_stacks() {
     let (server, _sandbox) = serve(|export| {
-        export.cpu_sample(10, 0, &["f", "main"]).cpu_sample(20, 0, &["g", "f", "main"]).cpu_sample(30, 0, &["f", "main"]);
+        export.cpu_sample(10, 0, &["f", "main"]).cpu_sample(20, 0, &["g", "f", "main"]).cpu_sample(
+            30,
+            0,
+            &["f", "main"],
+        );
         export.cpu_sample(40, 0, &[]).cpu_sample(99, 0, &["late"]);
     });
     let paths = server.ask("calls", json!({ "to": 50, "source": "samples" }))["paths"].take();
-    let paths: Vec<_> = list(&paths).iter().map(|it| json!([it["parent"], it["name"], it["inclusive"], it["exclusive"]])).collect();
-    assert_eq!(json!(paths), json!([[null, "main", 3, 0], [0, "f", 3, 2], [null, "(no stack)", 1, 1], [1, "g", 1, 1]]));
+    let paths: Vec<_> = list(&paths)
+        .iter()
+        .map(|it| json!([it["parent"], it["name"], it["inclusive"], it["exclusive"]]))
+        .collect();
+    assert_eq!(
+        json!(paths),
+        json!([[null, "main", 3, 0], [0, "f", 3, 2], [null, "(no stack)", 1, 1], [1, "g", 1, 1]])
+    );
+}
+
+#[test]
+fn ranges_that_differ_in_their_numbers_can_count_as_one() {
+    let (server, _sandbox) = serve(|export| {
+        _ = export.range(0..5, "step 1").range(5..9, "step 22").kernel(0..2, "k1", 1)
+    });
+    let merging = |more| merged(json!({ "merge_numbers": true, "source": "spans" }), more);
+    let path = server.ask("calls", merging(json!({})))["paths"][0].take();
+    assert_eq!(json!([path["name"], path["count"], path["inclusive"]]), json!(["step #", 2, 9]));
+    let names = server.ask("histograms", merging(json!({})))["names"].take();
+    assert_eq!(json!([names[0]["name"], names[1]["name"]]), json!(["step #", "k1"]));
+    assert_eq!(server.events(merging(json!({ "name": "step #" })))[1]["name"], "step 22");
 }
 
 const NAMES: [&str; 3] = ["alpha", "Beta", "gamma"];
