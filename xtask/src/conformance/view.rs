@@ -14,8 +14,9 @@ use crate::corpus::{self, Corpus};
 use crate::viewer::{Viewer, list};
 use crate::{process, workspace};
 
-/// Counters are no events to list, and the others show as the calls that made them.
-const UNLISTED: [&str; 8] = [
+/// `nvtx` is a sum of kinds, counters are no events to list, and the others show as their calls.
+const UNLISTED: [&str; 9] = [
+    "nvtx",
     "sync",
     "cuda_event",
     "memory_usage",

@@ -36,6 +36,12 @@ impl HeatWriter {
     ) -> Result<()> {
         self.advance(start, pen)?;
         let reach = &mut self.reaches[activity as usize];
+        // Spans that only touch stay apart, so that a rare long one among them can be told.
+        if let Some(done) =
+            self.latest.take_if(|it| *reach <= start && it.activity() == activity as usize)
+        {
+            self.stretches.push(done, pen)?;
+        }
         *reach = end.max(*reach);
         Ok(())
     }
@@ -98,7 +104,11 @@ mod tests {
                 let found = all.iter().filter(|one| (one.start..one.end()).contains(&time));
                 prop_assert_eq!(found.map(Stretch::activity).collect::<Vec<_>>(), Vec::from_iter(expected));
             }
-            prop_assert!(all.windows(2).all(|two| two[0].end() < two[1].start || two[0].activity() != two[1].activity()));
+            for two in all.windows(2).filter(|two| two[0].activity() == two[1].activity()) {
+                let is_start = spans.iter().any(|span| (span.0, span.2) == (two[1].start, two[1].activity()));
+                let is_inside = spans.iter().any(|&(start, ns, activity)| activity == two[1].activity() && start < two[0].end() && two[0].end() < start + ns);
+                prop_assert!(two[0].end() < two[1].start || (is_start && !is_inside));
+            }
         }
     }
 }

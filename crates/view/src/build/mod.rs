@@ -72,7 +72,8 @@ pub fn build(
     let spool = Spool::new(context);
     recipe.preview.lock().begin(inputs.descriptions().map(|about| &*about.path));
     let reading = Reading {
-        kinds: KINDS,
+        // With readings, Extrae's OpenMP and pthread records come as spans.
+        kinds: KINDS.with(Kind::Reading),
         alignment: recipe.alignment,
         depth: Depth::Everything,
         shapes: true,
@@ -116,7 +117,7 @@ pub fn build(
         format!("{count} spans are not drawn: {most} others were open on their row")
     }));
     directory.about.notes.extend((directory.origin != 0).then(|| {
-        format!("times are shown {} ns earlier than in the tables", grouped(directory.origin))
+        format!("events lie before time 0, as in `stats`; `info`, `convert` and `efficiency` add {} ns to all times", grouped(directory.origin))
     }));
     Index::seal(store, directory)
 }
@@ -128,12 +129,13 @@ fn frame(run: &Run) -> Result<Directory> {
         let remedy = "`wakeline info` shows what it holds, and what the profiler said";
         return Err(Error::request(format!("{path:?} holds no events"), remedy));
     }
-    let origin = if extent.first < 0 || extent.last >= MAX_TIME { extent.first } else { 0 };
-    let Some(last) = extent.last.checked_sub(origin).filter(|&last| last < MAX_TIME) else {
-        let cause = format!("the events of {path:?} span more than 52 days");
+    let origin = if let [only] = run.job.clocks[..] { only.offset_ns } else { 0 };
+    let (first, last) = (extent.first - origin, extent.last - origin);
+    if last >= MAX_TIME {
+        let cause = format!("the events of {path:?} and the other inputs span more than 52 days");
         return Err(Error::request(cause, "name the files of one run, or pass `--align none`"));
-    };
-    Ok(Directory { origin, first: extent.first - origin, last, ..Directory::default() })
+    }
+    Ok(Directory { origin, first, last, ..Directory::default() })
 }
 
 impl<'a> Plan<'a> {

@@ -108,7 +108,8 @@ pub struct Process {
 #[derive(Default, Serialize, Deserialize)]
 pub struct Directory {
     pub about: About,
-    /// What was taken from all times of the run's axis, to bring them below [`MAX_TIME`].
+    /// Time 0 on the run's axis. As in the tables, a single report keeps its own times, which can be
+    /// negative, while that axis starts no later than its first event.
     pub origin: i64,
     pub first: i64,
     pub last: i64,

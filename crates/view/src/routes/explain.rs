@@ -54,7 +54,7 @@ pub fn clocks(desks: &mut [Desk], Interval { run, .. }: Interval) -> Result<Valu
 pub fn efficiency(desks: &mut [Desk], interval: Interval) -> Result<Value> {
     let desk = desk(desks, interval.run)?;
     let (index, subject) = (&desk.shown.index, desk.source.subject);
-    let study = desk.study(interval.filter(index))?;
+    let study = desk.study(interval.filter(index.origin))?;
     let runs = [Efficiency::of(study, &subject.name)?];
     let trees = trees(&runs).map(|tree| {
         let lines = tree.lines.iter().map(|line| {
@@ -67,7 +67,7 @@ pub fn efficiency(desks: &mut [Desk], interval: Interval) -> Result<Value> {
         "runtime_ns": runs[0].amounts.runtime_ns,
         "trees": trees,
         "notes": ([notes(study), runs[0].notes.clone()].concat()),
-        "command": format!("wakeline efficiency{} {}", interval.option(index), subject.arguments),
+        "command": format!("wakeline efficiency{} {}", interval.option(index.origin), subject.arguments),
     }))
 }
 
@@ -81,7 +81,9 @@ struct Cells {
 pub fn matrix(desks: &mut [Desk], interval: Interval) -> Result<Option<Value>> {
     let desk = desk(desks, interval.run)?;
     let index = &desk.shown.index;
-    let Some(all) = Matrices::of(desk.study(interval.filter(index))?) else { return Ok(None) };
+    let Some(all) = Matrices::of(desk.study(interval.filter(index.origin))?) else {
+        return Ok(None);
+    };
     let name = |lane: Lane| {
         lane.gpu.map_or(lane.rank.to_string(), |gpu| format!("{} GPU {gpu}", lane.rank))
     };

@@ -114,7 +114,7 @@ fn rules(index: &Index, table: &table::Table) -> Result<Vec<Finding>> {
             .map(|name| cell(name).parse::<i64>().unwrap_or(0));
         let Some(rule) = RULES.iter().find(|rule| rule.name == cell("Rule")) else { continue };
         // The table has the start of the worst case. If that is an event, the index has its end.
-        let (node, from) = (index.place(rank as u32, None), start - index.origin);
+        let (node, from) = (index.place(rank as u32, None), start);
         let mut to = None;
         for lane in index.lanes_below(node.as_slice()) {
             index.scan(lane, &(from..from + 1), |_, entry| {
@@ -144,7 +144,7 @@ fn rules(index: &Index, table: &table::Table) -> Result<Vec<Finding>> {
 pub fn answer(desks: &mut [Desk], interval: Interval) -> Result<Findings> {
     let desk = desk(desks, interval.run)?;
     let (index, name) = (&desk.shown.index, &desk.source.subject.name);
-    let study = desk.study(interval.filter(index))?;
+    let study = desk.study(interval.filter(index.origin))?;
     let stragglers = Stragglers::of(study, None)?;
     let Verdict { sentences, findings } = Verdict::of(&Efficiency::of(study, name)?, &stragglers);
     let shown = findings.into_iter().map(|one| Finding {

@@ -39,17 +39,16 @@ impl Interval {
         self.from.map_or(i64::MIN, Time::ns)..self.to.map_or(i64::MAX, Time::ns)
     }
 
-    /// On the axis of the other commands.
-    pub fn filter(&self, index: &Index) -> TimeFilter {
-        let moved = |time: Time| time.ns().saturating_add(index.origin);
+    /// For a command on whose axis the timeline's time 0 is `origin`.
+    pub fn filter(&self, origin: i64) -> TimeFilter {
+        let moved = |time: Time| time.ns() + origin;
         TimeFilter { start: self.from.map(moved), end: self.to.map(moved), is_local: false }
     }
 
     /// The option that selects it there.
-    pub fn option(&self, index: &Index) -> String {
-        let TimeFilter { start, end, .. } = self.filter(index);
-        let [from, to] =
-            [start, end].map(|bound| bound.map_or(String::new(), |ns| ns.max(0).to_string()));
+    pub fn option(&self, origin: i64) -> String {
+        let TimeFilter { start, end, .. } = self.filter(origin);
+        let [from, to] = [start, end].map(|bound| bound.map_or(String::new(), |ns| ns.to_string()));
         if start.or(end).is_some() { format!(" --filter-time {from}/{to}") } else { String::new() }
     }
 }

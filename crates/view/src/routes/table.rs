@@ -76,14 +76,13 @@ pub fn rows_that(
         Some(By::Device) => (Some(Split::Device), " --by device"),
         Some(By::Host) => (Some(Split::Host), " --by host"),
     };
-    let (index, arguments) = (&desk.shown.index, &desk.source.subject.arguments);
+    let arguments = &desk.source.subject.arguments;
     let command = format!(
         "wakeline {command} -r {}{by}{} {arguments}",
         shell_word(&report),
-        interval.option(index)
+        interval.option(0)
     );
-    let scope =
-        Scope { alignment: desk.options.alignment, time: interval.filter(index), range: None };
+    let scope = Scope { alignment: desk.options.alignment, time: interval.filter(0), range: None };
     let (mut all, inputs) =
         (Table { command, ..Table::default() }, desk.source.unchanged_inputs()?);
     let (context, layout) = (desk.source.context, Layout { split, ..Layout::default() });

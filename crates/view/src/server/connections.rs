@@ -46,7 +46,9 @@ impl Open {
             async move { Ok::<_, Infallible>(respond::respond(site, (head, body), refusal).await) }
         });
         let mut http = http1::Builder::new();
-        http.timer(TokioTimer::new()).header_read_timeout(READ_TIME).max_buf_size(MAX_HEADER_BYTES);
+        http.timer(TokioTimer::new())
+            .header_read_timeout(READ_TIME)
+            .max_header_size(MAX_HEADER_BYTES);
         let connection = http.serve_connection(TokioIo::new(stream), service);
         self.0.push((tokio::spawn(async { _ = connection.await }), is_known));
     }

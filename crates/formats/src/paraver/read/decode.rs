@@ -240,7 +240,7 @@ impl<'a, 'c> Decoder<'a, 'c> {
         self.copied.clear();
         for (field, key) in line.keys(6) {
             let index = types.find(key, || line.number(field)).index();
-            if index == Types::UNLISTED || types.all[index].is_copied {
+            if index == Types::UNLISTED || types.all[index].is_copied_for(self.wanted) {
                 self.copied.extend([line.number(field), line.number(field + 1)]);
             }
         }

@@ -125,10 +125,9 @@ impl Session {
     pub fn unread(&self, trace: &Trace, kinds: KindSet) -> Vec<UnreadTable> {
         let Counts { pairs, unlisted, states, messages, .. } = &self.state.lock().counts;
         let mut unread = BTreeMap::new();
-        let copies = kinds.contains(Kind::Foreign);
         for (about, &count) in trace.types.all.iter().zip(pairs).skip(1) {
             let is_read = match &about.meaning {
-                _ if copies && about.is_copied => true,
+                _ if about.is_copied_for(kinds) => true,
                 Meaning::Foreign => false,
                 Meaning::Field(INSTRUCTIONS | CYCLES) => kinds.contains(Kind::Reading),
                 Meaning::Derived | Meaning::Field(_) | Meaning::Payload { .. } => true,
@@ -139,8 +138,9 @@ impl Session {
                 unread.insert(name.trim_end().to_owned(), count);
             }
         }
-        let mut others = pairs.first().copied().filter(|_| !copies).unwrap_or(0);
-        for (number, &count) in unlisted.iter().filter(|_| !copies) {
+        let mut others =
+            pairs.first().copied().filter(|_| !kinds.contains(Kind::Foreign)).unwrap_or(0);
+        for (number, &count) in unlisted.iter().filter(|_| !kinds.contains(Kind::Foreign)) {
             unread.insert(format!("type {number}"), count);
             others -= count;
         }

@@ -25,6 +25,16 @@ pub struct Type {
     pub is_copied: bool,
 }
 
+impl Type {
+    /// A writer wants the records as they are. Who also asks for readings wants what they mean, and
+    /// so gets spans as spans.
+    #[inline]
+    pub fn is_copied_for(&self, wanted: wakeline_model::KindSet) -> bool {
+        let is_decoded = wanted.contains(Kind::Reading) && matches!(self.meaning, Meaning::Span(_));
+        self.is_copied && wanted.contains(Kind::Foreign) && !is_decoded
+    }
+}
+
 /// What the hot loop needs of a type.
 #[derive(Clone, Copy, Debug)]
 pub struct Found {

@@ -93,7 +93,7 @@ impl Vocabulary {
         let (mut entries, mut fields) = (Vec::new(), [Types::UNLISTED; NO_FIELD as usize]);
         let mut stacks = FxHashMap::default();
         for (index, about) in types.all.iter().enumerate() {
-            let is_copied = about.is_copied && wanted.contains(Kind::Foreign);
+            let is_copied = about.is_copied_for(wanted);
             let role = match &about.meaning {
                 _ if index == Types::UNLISTED => Role::Unlisted,
                 meaning if is_copied || !meaning.kinds().meets(wanted) => Role::Unwanted,

@@ -35,7 +35,9 @@ fn every_event_that_info_counts_is_on_a_row() {
     let counters = ["memory_usage", "gpu_metrics", "nic_metrics", "cpu_counters"];
     assert_eq!(samples, counters.iter().map(|kind| number(&info["events"][kind])).sum::<i64>());
     for (kind, count) in info["events"].as_object().unwrap() {
-        if !counters.contains(&kind.as_str()) && kind != "sync" && kind != "cuda_event" {
+        if !counters.contains(&kind.as_str())
+            && !["sync", "cuda_event", "nvtx"].contains(&kind.as_str())
+        {
             assert_eq!(
                 server.events(json!({ "kinds": [kind] })).len() as i64,
                 number(count),
@@ -191,16 +193,42 @@ fn a_column_tells_its_rare_long_event_and_its_gap() {
 }
 
 #[test]
-fn times_too_large_for_a_page_are_moved_or_refused() {
-    let late = 1 << 60;
-    let (server, sandbox) = serve(|export| {
-        _ = export.kernel(late + 1..late + 4, "k", 1).kernel(late + 9..late + 10, "l", 2)
+fn the_heat_map_knows_a_long_kernel_among_others_that_touch_it() {
+    let (server, _sandbox) = serve(|export| {
+        _ = export.kernel(0..10, "a", 1).kernel(10..74, "b", 2).kernel(74..90, "c", 3)
     });
-    assert_eq!(server.event("l")["start"], 8);
-    let table = server.ask("table", json!({ "from": 8, "to": 9, "report": "cuda_gpu_kern_sum" }));
-    assert_eq!((&table["total"], &table["rows"][0][1]), (&json!(1), &json!("1")));
-    sandbox.export("b.sqlite", |export| {
-        _ = export.session_start(DEFAULT_EPOCH_NS).kernel(0..1, "k", 1).kernel(late..late, "k", 2)
-    });
-    sandbox.run("view --port 0 b.sqlite").exits(1).says(&["b.sqlite", "52 days"]);
+    let run = server.run();
+    let heat =
+        &list(&run["nodes"]).iter().find(|node| node["type"] == "device").unwrap()["lanes"][0];
+    let tile =
+        server.post("tiles", &json!({ "run": 0, "level": 20, "tiles": [[heat["id"], 0]] })).body;
+    assert_eq!(tile[24 + 3 * 256], 1 + 4 * 64u8.ilog2() as u8);
+}
+
+#[test]
+fn a_report_with_events_before_time_0_keeps_the_times_of_its_tables() {
+    let (server, sandbox) =
+        serve(|export| _ = export.kernel(-900..-897, "k", 1).kernel(100..150, "l", 2));
+    assert_eq!(server.event("k")["start"], -900);
+    for (from, ns) in [(-900, "3"), (100, "50")] {
+        let table = server
+            .ask("table", json!({ "from": from, "to": from + 100, "report": "cuda_gpu_kern_sum" }));
+        assert_eq!((&table["total"], &table["rows"][0][1]), (&json!(1), &json!(ns)));
+        let line = table["command"].as_str().unwrap().strip_prefix("wakeline ").unwrap();
+        sandbox.run(&format!("{line} -f csv")).exits(0).prints(&[&format!("100.0,{ns},1,")]);
+    }
+    let tree = server.ask("efficiency", json!({ "from": 50, "to": 150 }))["trees"][1].take();
+    assert_eq!(tree["lines"][0]["value"], 0.5);
+}
+
+#[test]
+fn reports_too_far_apart_for_a_page_are_refused() {
+    let sandbox = Sandbox::new();
+    for (name, days) in [("a", 0), ("b", 60)] {
+        let start = DEFAULT_EPOCH_NS + days * 86_400_000_000_000;
+        sandbox.export(&format!("job/{name}.sqlite"), |export| {
+            launch(export.session_start(start), 0, "k", 1)
+        });
+    }
+    sandbox.run("view --port 0 job").exits(1).says(&["a.sqlite", "52 days", "--align none"]);
 }
