@@ -158,11 +158,19 @@ impl Survey {
             {
                 continue;
             }
+            // Ranges come in long runs of one domain.
+            let mut run = None::<(u32, &mut u64)>;
             for event in batch.records.iter().map(|record| record.event) {
                 if event.tag != Catalog::DEFAULT_DOMAIN && event.kind() == Kind::PushPop {
-                    *self.ranges.entry(event.tag).or_default() += 1;
+                    let count = match run {
+                        Some((tag, count)) if tag == event.tag => count,
+                        _ => self.ranges.entry(event.tag).or_default(),
+                    };
+                    *count += 1;
+                    run = Some((event.tag, count));
                 }
                 if inits.contains(&event.name) && event.end != wakeline_model::Event::NO_END {
+                    run = None;
                     self.note_init(batch.process, event.end);
                 }
             }

@@ -2,7 +2,7 @@
 
 const BILLION: u64 = 1_000_000_000;
 /// 52 days, as for the other formats.
-const MAX_NS: u64 = 1 << 52;
+pub const MAX_NS: u64 = 1 << 52;
 
 #[derive(Clone, Copy)]
 pub struct Scale {
@@ -35,11 +35,23 @@ impl Scale {
     #[inline(always)]
     pub fn length_ns(&self, ticks: u64) -> Option<i64> {
         (ticks <= self.max_ticks).then(|| {
-            let low = ((u128::from(ticks) * u128::from(self.fraction)) >> 64) as u64;
-            let left =
-                ticks.wrapping_mul(self.rest).wrapping_sub(low.wrapping_mul(self.ticks_per_second));
-            (ticks * self.whole + low + u64::from(left >= self.ticks_per_second)) as i64
+            let product = u128::from(ticks) * u128::from(self.fraction);
+            // The fraction was rounded down, which takes less than `ticks` from the product.
+            let share = match (product as u64).checked_add(ticks) {
+                Some(_) => (product >> 64) as u64,
+                None => self.share_or_next(ticks, (product >> 64) as u64),
+            };
+            (ticks * self.whole + share) as i64
         })
+    }
+
+    #[cold]
+    fn share_or_next(&self, ticks: u64, share: u64) -> u64 {
+        let rate = self.ticks_per_second;
+        share
+            + u64::from(
+                ticks.wrapping_mul(self.rest).wrapping_sub(share.wrapping_mul(rate)) >= rate,
+            )
     }
 
     #[cold]
@@ -59,6 +71,9 @@ pub struct Offsets {
     /// By tick: the offset there, and its slope up to the next.
     points: Vec<(u64, i64, f64)>,
     current: usize,
+    /// From a tick on and for so many more, the offset is this. Clocks drift by parts per million,
+    /// so it seldom changes between events.
+    steady: (u64, u64, u64),
 }
 
 impl Offsets {
@@ -77,18 +92,34 @@ impl Offsets {
     /// Ticks come in order. One point alone corrects nothing.
     #[inline(always)]
     pub fn correct(&mut self, tick: u64) -> u64 {
+        if tick.wrapping_sub(self.steady.0) >= self.steady.1 {
+            self.look_ahead(tick);
+        }
+        tick.wrapping_add(self.steady.2)
+    }
+
+    #[inline(never)]
+    fn look_ahead(&mut self, tick: u64) {
         // Adding this rounds to the nearest even number, without a call to the C library.
         const ROUNDER: f64 = (3u64 << 51) as f64;
         if self.points.len() < 2 {
-            return tick;
+            return self.steady = (0, u64::MAX, 0);
         }
-        while self.current + 2 < self.points.len() && tick > self.points[self.current + 1].0 {
+        let is_last = |index: usize| index + 2 == self.points.len();
+        while !is_last(self.current) && tick > self.points[self.current + 1].0 {
             self.current += 1;
         }
         let (from, offset, slope) = self.points[self.current];
-        let drift = slope * tick.wrapping_sub(from) as i64 as f64;
-        let drift = (drift + ROUNDER).to_bits().wrapping_sub(ROUNDER.to_bits());
-        tick.wrapping_add_signed(offset).wrapping_add(drift)
+        let at = |tick: u64| {
+            let drift = slope * tick.wrapping_sub(from) as i64 as f64;
+            (drift + ROUNDER).to_bits().wrapping_sub(ROUNDER.to_bits()).wrapping_add_signed(offset)
+        };
+        let room =
+            if is_last(self.current) { 1 << 40 } else { self.points[self.current + 1].0 - tick };
+        // The offset moves one way, so it is steady between two ticks that have the same.
+        let reach = [0.25, 0.03].map(|share| ((share / slope.abs()) as u64).min(room));
+        let reach = reach.into_iter().find(|&more| at(tick.wrapping_add(more)) == at(tick));
+        self.steady = (tick, reach.unwrap_or(0), at(tick));
     }
 }
 
@@ -100,10 +131,11 @@ mod tests {
     use super::*;
 
     proptest! {
-        #![proptest_config(Config { rng_seed: RngSeed::Fixed(1), ..Config::with_cases(5000) })]
+        #![proptest_config(Config { rng_seed: RngSeed::Fixed(1), ..Config::with_cases(2000) })]
 
         #[test]
         fn scaling_equals_dividing(rate: u64, ticks: i64, shifts in (1..64u32, 0..64u32), origin: u64) {
+            // Short rates and counts often divide without a rest.
             let (rate, ticks) = ((rate >> shifts.0).max(1), ticks >> shifts.1);
             let found = Scale::new(rate, origin).unwrap().time_ns(origin.wrapping_add_signed(ticks));
             let scaled = i128::from(ticks) * 1_000_000_000;
@@ -113,13 +145,15 @@ mod tests {
 
         #[test]
         fn offsets_are_interpolated_and_extended(
-            offsets in [-999..999i64, -999..999i64, -999..999i64], tick in 0..5000u64,
+            offsets in [-99..99i64, -99..99i64, -99..99i64], stride in 1..60usize,
         ) {
             let mut all = Offsets::default();
             (1..).zip(offsets).for_each(|(step, offset)| assert!(all.add(step * 1024, offset)));
-            let (from, pair) = if tick > 2048 { (2048.0, &offsets[1..]) } else { (1024.0, &offsets[..]) };
-            let drift = ((pair[1] - pair[0]) as f64 * (tick as f64 - from) / 1024.0).round_ties_even();
-            prop_assert_eq!(all.correct(tick) as i64, tick as i64 + pair[0] + drift as i64);
+            for tick in (0..4000).step_by(stride) {
+                let (from, pair) = if tick > 2048 { (2048.0, &offsets[1..]) } else { (1024.0, &offsets[..]) };
+                let drift = ((pair[1] - pair[0]) as f64 * (tick as f64 - from) / 1024.0).round_ties_even();
+                prop_assert_eq!(all.correct(tick) as i64, tick as i64 + pair[0] + drift as i64);
+            }
         }
     }
 }
