@@ -26,6 +26,8 @@ pub struct Needs {
     pub calls: bool,
     pub ranges: bool,
     pub mpi: bool,
+    /// For [`Analysis::visit`].
+    pub visits: bool,
     /// `Some` for a sweep over each process's GPU work, with these host events.
     pub sweep: Option<KindSet>,
     /// Whether it misses the kernels of graphs that were traced whole.
@@ -216,6 +218,11 @@ pub trait Analysis: Any + Send + Sync {
     fn range(&mut self, range: &Range, open: &[Range]) {}
     /// By start, but for the sends of a trace of Extrae. The row is a range in old exports.
     fn mpi(&mut self, row: Record<'_>, role: MpiRow) {}
+
+    /// One clone sees all calls, ranges and GPU work of a track, each before those inside it. A
+    /// range's tag is one for all domains of its name.
+    fn visit(&mut self, event: &Event) {}
+    fn end_visits(&mut self) {}
 
     /// A sweep shows one clone a process's operations and host events by start.
     fn begin_sweep(&mut self, devices: &[Device]) {}

@@ -1,6 +1,7 @@
 //! The tables of `stats`.
 
 mod bandwidth;
+mod call_tree;
 mod cpu_samples;
 pub mod cuda_traces;
 mod gpu_metrics;
@@ -53,7 +54,13 @@ pub const REPORTS: &[&Definition] = &[
     &gpu_metrics::RANGE_SUM,
     &cpu_samples::SUM,
     &bandwidth::FILE_SUM,
+    &call_tree::TREE,
+    &call_tree::FLAT,
 ];
+
+/// The defaults for an OTF2 archive, which has functions and MPI calls above all.
+pub const DEFAULT_OTF2_REPORTS: &[&str] =
+    &["flat_profile", "mpi_event_sum", "mpi_msg_size_sum", "cuda_gpu_kern_sum", "file_io_sum"];
 
 pub const DEFAULT_REPORTS: &[&str] = &[
     "nvtx_sum",

@@ -2,7 +2,7 @@
 //!
 //! 1. `scan` shows them each partition's events, and sets aside what later rounds need.
 //! 2. `launches` joins GPU work with its calls.
-//! 3. `ranges`, `sweep` and `mpi` go through each process in time order.
+//! 3. `ranges`, `sweep`, `mpi` and `visits` go through each process in time order.
 
 mod filter;
 mod launches;
@@ -12,6 +12,7 @@ mod plan;
 mod ranges;
 mod scan;
 mod sweep;
+mod visits;
 mod worker;
 
 use std::collections::BTreeMap;
@@ -29,6 +30,7 @@ use crate::view::View;
 use crate::{Data, Request, rules};
 use filter::Filter;
 use plan::Plan;
+pub(crate) use visits::VISITED;
 use worker::{Aside, Stream, Worker};
 
 /// Which events count.
@@ -180,6 +182,7 @@ impl Rounds<'_> {
         aside.runs.into_iter().for_each(|(key, run)| streams.entry(key).or_default().push(run));
         let devices = sweep::prepare(self.view, &aside.streams, &mut streams);
         let first_ids = ranges::first_ids(self.view);
+        let domains = visits::first_tags(self.view);
         let mut tasks: Vec<_> = streams.into_iter().collect();
         tasks.sort_by_cached_key(|(_, runs)| {
             std::cmp::Reverse(runs.iter().map(SortedRun::bytes).sum::<u64>())
@@ -190,6 +193,7 @@ impl Rounds<'_> {
             }
             Stream::Sweep => sweep::sweep(self, worker, &devices[&process], runs),
             Stream::Mpi => mpi::follow(self, worker, process, runs),
+            Stream::Visits => visits::follow(self, worker, &domains, runs),
             Stream::FileIo => Ok(()),
         })
     }

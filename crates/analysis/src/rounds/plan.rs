@@ -19,6 +19,7 @@ pub struct Plan {
     pub calls: Vec<usize>,
     pub ranges: Vec<usize>,
     pub mpi: Vec<usize>,
+    pub visits: Vec<usize>,
     pub sweeps: Vec<usize>,
     pub swept: KindSet,
 }
@@ -55,7 +56,9 @@ impl Plan {
         let shapes = needs.iter().any(|needs| needs.shapes);
         let (calls, ranges) = (those(|needs| needs.calls), those(|needs| needs.ranges));
         let (mpi, sweeps) = (those(|needs| needs.mpi), those(|needs| needs.sweep.is_some()));
+        let visits = those(|needs| needs.visits);
         Ok(Self {
+            visits,
             analyses,
             needs,
             operations,
@@ -86,6 +89,7 @@ impl Plan {
         let shared = [
             self.joined,
             self.swept,
+            when(!self.visits.is_empty(), super::VISITED),
             when(self.joins(), KindSet::of(&[Kind::CudaApi])),
             when(self.follows_ranges(), KindSet::NVTX),
             when(!self.mpi.is_empty(), KindSet::of(&[Kind::Mpi, Kind::Link])),

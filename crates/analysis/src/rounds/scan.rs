@@ -121,6 +121,12 @@ impl Gather for Scanner<'_> {
         let mut set_aside = |stream, records: &Records| {
             worker.aside.put((stream, batch.process), (records, by_time), sequence, spool)
         };
+        if kinds.meets(super::VISITED) && !plan.visits.is_empty() {
+            chosen.clear();
+            let visited = kept.iter().filter(|record| super::VISITED.contains(record.event.kind()));
+            visited.for_each(|record| chosen.push(*record.event, &[]));
+            set_aside(Stream::Visits, chosen)?;
+        }
         if family == Family::Ranges && plan.follows_ranges() {
             set_aside(Stream::Ranges, all)?;
         }

@@ -18,6 +18,7 @@ pub enum Stream {
     /// It joins the sweeps of other processes too.
     FileIo,
     Mpi,
+    Visits,
 }
 
 #[derive(Default)]

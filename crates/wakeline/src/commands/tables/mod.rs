@@ -7,7 +7,7 @@ mod target;
 
 use std::path::PathBuf;
 
-use wakeline_analysis::{Definition, REPORTS, RULES, Request, tabulate};
+use wakeline_analysis::{DEFAULT_OTF2_REPORTS, Definition, REPORTS, RULES, Request, tabulate};
 use wakeline_engine::Run;
 use wakeline_engine::inputs::Inputs;
 use wakeline_model::{Error, Loss, Result};
@@ -38,6 +38,13 @@ pub fn run(
         return console::print(&help::formats(topic)?);
     }
     let Catalogue { noun, known, lacking, defaults } = *catalogue;
+    let context = args.running.context()?;
+    let is_otf2 = |input: &PathBuf| {
+        let files = Inputs::list(&context, input, &args.reading.input_options());
+        files.iter().any(|(file, _)| file.extension().is_some_and(|end| end == "otf2"))
+    };
+    let profiles = asked.is_empty() && noun == "report" && args.inputs.first().is_some_and(is_otf2);
+    let defaults = if profiles { DEFAULT_OTF2_REPORTS } else { defaults };
     let names = asked
         .iter()
         .map(String::as_str)
@@ -54,7 +61,6 @@ pub fn run(
         ));
     };
 
-    let context = args.running.context()?;
     let mut targets = target::open_all(&requests, args)?;
     let inputs = Inputs::open(&context, &args.inputs, &args.reading.input_options())?;
     for (_, target) in &targets {

@@ -6,6 +6,7 @@ mod support;
 
 mod awkward;
 mod blocking;
+mod call_tree;
 mod cuda_sums;
 mod cuda_traces;
 mod filters;

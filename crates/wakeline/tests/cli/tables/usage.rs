@@ -111,7 +111,7 @@ fn graphics_network_and_system_call_reports_are_said_to_be_lacking() {
 #[test]
 fn a_report_without_data_names_the_option_that_records_it() {
     let sandbox = Sandbox::new();
-    sandbox.export("a.sqlite", |e| _ = e.cublas(0..5, "cublasSgemm").table("NVTX_EVENTS"));
+    sandbox.export("a.sqlite", |e| _ = e.overhead(0..5, "flush").table("NVTX_EVENTS"));
     for (report, words) in [
         ("cuda_gpu_trace", ["--trace", "cuda"]),
         ("nvtx_sum", ["--trace", "nvtx"]),

@@ -1,0 +1,294 @@
+//! Visits, and inclusive and exclusive time: by call path, and by name.
+
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashMap;
+use wakeline_model::detail::OPENMP_CONSTRUCTS;
+use wakeline_model::text::without_version;
+use wakeline_model::{Cell, Error, Event, Family, Kind, NameId, Result, TrackId};
+
+use crate::analysis::{Analysis, AnyAnalysis, Merge, Needs};
+use crate::keep::spread;
+use crate::out::Out;
+use crate::rounds::VISITED;
+use crate::view::{Part, View};
+use crate::{Data, Definition, Parameter, Request};
+
+const DATA: &[Data] =
+    &[Data { kinds: VISITED, what: "call or range", option: "--trace=cuda,nvtx,mpi" }];
+/// Each row of a tree is as long as its path is deep.
+const MAX_LEVEL: usize = 1000;
+const NONE: u32 = u32::MAX;
+
+pub const TREE: Definition = Definition {
+    name: "call_tree",
+    title: "Call Tree",
+    columns: "Time (%),Inclusive (ns),Exclusive (ns),Visits,Lvl,Type,Call Path",
+    spread_unit: Some("ns"),
+    parameters: &[Parameter::flag(
+        "full",
+        "Write each path out, instead of indenting its last name",
+    )],
+    data: DATA,
+    make,
+    ..Definition::BLANK
+};
+
+pub const FLAT: Definition = Definition {
+    name: "flat_profile",
+    title: "Flat Profile",
+    columns: "Time (%),Exclusive (ns),Inclusive (ns),Visits,Type,Name",
+    spread_unit: Some("ns"),
+    data: DATA,
+    make,
+    ..Definition::BLANK
+};
+
+fn make(request: &Request) -> Result<Box<dyn AnyAnalysis>> {
+    let (is_flat, is_full) = (request.definition.name == FLAT.name, request.has("full"));
+    Ok(Box::new(Profile { is_flat, is_full, is_split: request.is_split(), ..Profile::default() }))
+}
+
+#[derive(Clone, Copy, Default)]
+struct Sums {
+    visits: u64,
+    inclusive: i128,
+    exclusive: i128,
+}
+
+/// The end of a call path.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Key {
+    parent: u32,
+    /// Only if the table is split.
+    track: Option<TrackId>,
+    kind: Kind,
+    name: NameId,
+    /// A domain, or a construct of OpenMP.
+    tag: u32,
+}
+
+#[derive(Clone)]
+struct Open {
+    node: u32,
+    end: i64,
+    /// The end of its latest child. Children may overlap, and that time must count once.
+    covered: i64,
+}
+
+#[derive(Clone, Default)]
+struct Profile {
+    is_flat: bool,
+    is_full: bool,
+    is_split: bool,
+    /// A parent comes before its children.
+    nodes: Vec<(Key, Sums)>,
+    indexes: FxHashMap<Key, u32>,
+    stacks: FxHashMap<TrackId, Vec<Open>>,
+    /// The nodes of other threads.
+    merged: Vec<Vec<(Key, Sums)>>,
+}
+
+impl Merge for Profile {
+    fn merge(&mut self, other: Self) {
+        self.merged.push(other.nodes);
+        self.merged.extend(other.merged);
+    }
+}
+
+/// A type and a name.
+type Label<'a> = (&'a str, &'a str);
+
+/// A row.
+#[derive(Default)]
+struct Node<'a> {
+    children: BTreeMap<Label<'a>, usize>,
+    sums: Sums,
+    /// By rank, with repeats: the inclusive time in a tree, and else the exclusive.
+    totals: Vec<(u32, i128)>,
+}
+
+impl Node<'_> {
+    fn add(&mut self, more: Sums) {
+        self.sums.visits += more.visits;
+        self.sums.inclusive += more.inclusive;
+        self.sums.exclusive += more.exclusive;
+    }
+}
+
+fn label<'a>(view: &'a View<'_>, key: Key) -> Label<'a> {
+    let (kind, name) = (key.kind.key(), view.text(key.name));
+    match key.kind {
+        Kind::PushPop => (
+            Some(view.domains[key.tag as usize].name())
+                .filter(|own| !own.is_empty())
+                .unwrap_or("nvtx"),
+            name,
+        ),
+        Kind::OpenMp if name.is_empty() => (kind, OPENMP_CONSTRUCTS[key.tag as usize]),
+        Kind::CudaApi => (kind, without_version(name)),
+        _ => (kind, name),
+    }
+}
+
+impl Analysis for Profile {
+    fn needs(&self) -> Needs {
+        Needs { visits: true, ..Needs::default() }
+    }
+
+    fn visit(&mut self, event: &Event) {
+        let (kind, stack) = (event.kind(), self.stacks.entry(event.track).or_default());
+        let is_host = kind.family() != Family::Gpu;
+        while stack.pop_if(|open| is_host && open.end < event.end).is_some() {}
+        let parent = stack.last_mut().filter(|_| is_host).map_or(NONE, |open| {
+            let from = std::mem::replace(&mut open.covered, event.end).max(event.start);
+            self.nodes[open.node as usize].1.exclusive -= i128::from(event.end - from);
+            open.node
+        });
+        let tag = if matches!(kind, Kind::PushPop | Kind::OpenMp) { event.tag } else { 0 };
+        let key = Key {
+            parent,
+            track: self.is_split.then_some(event.track),
+            kind,
+            name: event.name,
+            tag,
+        };
+        let node = *self.indexes.entry(key).or_insert_with(|| {
+            self.nodes.push((key, Sums::default()));
+            self.nodes.len() as u32 - 1
+        });
+        let (sums, ns) = (&mut self.nodes[node as usize].1, i128::from(event.end - event.start));
+        *sums = Sums {
+            visits: sums.visits + 1,
+            inclusive: sums.inclusive + ns,
+            exclusive: sums.exclusive + ns,
+        };
+        if is_host && ns > 0 {
+            stack.push(Open { node, end: event.end, covered: event.start });
+        }
+    }
+
+    fn end_visits(&mut self) {
+        self.stacks.clear();
+    }
+
+    fn write(&mut self, view: &View<'_>, out: &mut Out<'_>) -> Result<()> {
+        let (mut nodes, roots) = self.join(view);
+        for (part, root) in roots {
+            let root = if self.is_flat { flatten(&mut nodes, root) } else { root };
+            self.write_part((part, root), &mut nodes, view, out)?;
+        }
+        Ok(())
+    }
+}
+
+impl Profile {
+    /// One tree for each part, by labels: several ids can have the same.
+    fn join<'a>(&mut self, view: &'a View<'_>) -> (Vec<Node<'a>>, BTreeMap<Part, usize>) {
+        let (mut nodes, mut roots) = (Vec::<Node>::new(), BTreeMap::new());
+        for own in self.merged.drain(..).chain([std::mem::take(&mut self.nodes)]) {
+            let mut places = Vec::new();
+            for (key, sums) in own {
+                let (part, rank) = key
+                    .track
+                    .map(|track| view.site(track))
+                    .map_or_else(Default::default, |site| (site.part, site.rank));
+                let root = *roots.entry(part).or_insert_with(|| {
+                    nodes.push(Node::default());
+                    nodes.len() - 1
+                });
+                let place = child(
+                    &mut nodes,
+                    places.get(key.parent as usize).copied().unwrap_or(root),
+                    label(view, key),
+                );
+                nodes[place].add(sums);
+                let total = if self.is_flat { sums.exclusive } else { sums.inclusive };
+                nodes[place].totals.extend(view.layout.spread.then_some((rank, total)));
+                places.push(place);
+            }
+        }
+        (nodes, roots)
+    }
+
+    fn write_part(
+        &self,
+        (part, root): (Part, usize),
+        nodes: &mut [Node<'_>],
+        view: &View<'_>,
+        out: &mut Out<'_>,
+    ) -> Result<()> {
+        let times = |sums: Sums| {
+            if self.is_flat {
+                [sums.exclusive, sums.inclusive]
+            } else {
+                [sums.inclusive, sums.exclusive]
+            }
+        };
+        let whole: i128 =
+            nodes[root].children.values().map(|&child| times(nodes[child].sums)[0]).sum();
+        let (mut left, mut path) = (vec![(root, ("", ""), None::<usize>)], Vec::new());
+        while let Some((index, (class, name), level)) = left.pop() {
+            let mut children: Vec<_> = nodes[index]
+                .children
+                .iter()
+                .map(|(&label, &child)| (child, label, Some(level.map_or(0, |own| own + 1))))
+                .collect();
+            children.sort_by_key(|&(child, ..)| -times(nodes[child].sums)[0]);
+            left.extend(children.into_iter().rev());
+            let Some(level) = level else { continue };
+            if level == MAX_LEVEL {
+                return Err(Error::request(
+                    "the calls nest more than 1,000 deep",
+                    "use flat_profile",
+                ));
+            }
+            path.truncate(level);
+            path.push(name);
+            let text = if self.is_full { path.join(" > ") } else { ". ".repeat(level) + name };
+            let (sums, totals) = (nodes[index].sums, std::mem::take(&mut nodes[index].totals));
+            let numbers = [Cell::percent(times(sums)[0], whole)]
+                .into_iter()
+                .chain(times(sums).map(Cell::whole))
+                .chain([Cell::whole(sums.visits)]);
+            let cells = numbers
+                .chain((!self.is_flat).then(|| Cell::whole(level as u64)))
+                .chain([Cell::text(class), Cell::text(text)]);
+            out.full_row((part, None), cells, spread(totals, view.ranks_of_part.get(&part)))?;
+        }
+        Ok(())
+    }
+}
+
+fn child<'a>(nodes: &mut Vec<Node<'a>>, parent: usize, label: Label<'a>) -> usize {
+    let next = nodes.len();
+    let place = *nodes[parent].children.entry(label).or_insert(next);
+    nodes.resize_with(next.max(place + 1), Node::default);
+    place
+}
+
+/// Gives a new root with a child for each label. A recursion's inclusive time counts once.
+fn flatten(nodes: &mut Vec<Node<'_>>, root: usize) -> usize {
+    let flat = nodes.len();
+    nodes.push(Node::default());
+    let mut depths = FxHashMap::<Label, u32>::default();
+    // A label without a node is the way back out of it.
+    let mut left: Vec<_> =
+        nodes[root].children.iter().map(|(&label, &node)| (label, Some(node))).collect();
+    while let Some((label, node)) = left.pop() {
+        let depth = depths.entry(label).or_default();
+        let Some(Node { children, sums, totals }) =
+            node.map(|node| std::mem::take(&mut nodes[node]))
+        else {
+            *depth -= 1;
+            continue;
+        };
+        let row = child(nodes, flat, label);
+        nodes[row].add(Sums { inclusive: if *depth == 0 { sums.inclusive } else { 0 }, ..sums });
+        nodes[row].totals.extend(totals);
+        *depth += 1;
+        left.push((label, None));
+        left.extend(children.into_iter().map(|(label, node)| (label, Some(node))));
+    }
+    flat
+}
