@@ -6,6 +6,7 @@ mod counts;
 pub mod inputs;
 pub mod mpi_calls;
 mod ordered;
+pub mod otf2;
 pub mod output;
 pub mod paraver;
 pub mod range_filter;

@@ -28,7 +28,7 @@ impl Files {
         let plain = if is_compressed { path.with_extension("") } else { path.into() };
         if plain.extension().is_none_or(|extension| extension != "prv") {
             let cause = format!("cannot tell the output format from the name {path:?}");
-            return Err(Error::usage(cause, "end it with .prv or .prv.gz"));
+            return Err(Error::usage(cause, "end it with .prv, .prv.gz or .otf2"));
         }
         let beside = |extension| Output::create(&plain.with_extension(extension), replace);
         let prv = Output::create(path, replace)?;
@@ -51,6 +51,8 @@ pub struct Converted {
     pub timeline: Timeline,
     /// By kind.
     pub counts: [u64; Kind::COUNT],
+    /// What the format has no place for, and how much of it.
+    pub left_out: Vec<(&'static str, u64)>,
 }
 
 /// Without `files`, does all but the writing.
@@ -82,7 +84,7 @@ pub fn convert(
         written?;
     }
     drop(writer);
-    Ok(Converted { run, timeline, counts })
+    Ok(Converted { run, timeline, counts, left_out: Vec::new() })
 }
 
 fn write_records(

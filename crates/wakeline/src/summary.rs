@@ -113,7 +113,7 @@ pub fn exports(run: &Run) -> String {
 
 /// `written` has each file with its size.
 pub fn conversion(converted: &Converted, written: &[(PathBuf, u64)], elapsed: Duration) -> String {
-    let Converted { run, timeline, counts } = converted;
+    let Converted { run, timeline, counts, left_out } = converted;
     let count = |kind: Kind| counts[kind as usize];
     let mut text = exports(run) + &shape(&run.job) + "\n";
     if timeline.tasks.len() < run.job.ranks.len() {
@@ -121,7 +121,8 @@ pub fn conversion(converted: &Converted, written: &[(PathBuf, u64)], elapsed: Du
     }
     text += &offsets(converted);
 
-    let kinds = || KindSet::SELECTABLE.iter().filter(|&kind| count(kind) > 0);
+    let kinds =
+        || KindSet::SELECTABLE.with(Kind::FileAccess).iter().filter(|&kind| count(kind) > 0);
     let events = counted(kinds().map(count).sum::<u64>(), "event");
     let lines = counted(count(Kind::Link), "communication line");
     let (first, last) = (words::duration(timeline.first), words::duration(timeline.last));
@@ -130,6 +131,11 @@ pub fn conversion(converted: &Converted, written: &[(PathBuf, u64)], elapsed: Du
     if !run.unread.is_empty() {
         let what = if has_records(&run.job) { "records" } else { "tables" };
         text += &format!("{what} not converted:\n{}", words::wrapped(unread(run)));
+    }
+    if !left_out.is_empty() {
+        let each = left_out.iter().map(|&(kind, count)| format!("{kind} {}", grouped(count)));
+        text +=
+            &format!("left out, as the format has no place for them:\n{}", words::wrapped(each));
     }
     text += &notes(run);
     text += &profiler_said(run);

@@ -56,7 +56,10 @@ pub fn sweep<C: Census>(
         Family::Sched => switches(sweep, placer),
         Family::Memory => memory::sweep(sweep, placer),
         Family::Links => messages::copy(sweep, placer),
-        Family::States => sweep.each(placer, |placer, state, _| {
+        Family::States => sweep.each(placer, |placer, state, detail| {
+            if state.kind() == Kind::Reading {
+                return placer.place(state, detail).map(drop);
+            }
             placer.placed.tally.add(Loss::EmptyStates, u64::from(state.start == state.end));
             if state.start == state.end { Ok(()) } else { placer.place(state, &[]).map(drop) }
         }),

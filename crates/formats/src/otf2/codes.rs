@@ -20,6 +20,7 @@ pub mod event {
     pub const LEAVE: u8 = 13;
     pub const SEND: u8 = 14;
     pub const ISEND: u8 = 15;
+    pub const ISEND_COMPLETE: u8 = 16;
     pub const IRECV_REQUEST: u8 = 17;
     pub const RECV: u8 = 18;
     pub const IRECV: u8 = 19;
@@ -59,6 +60,7 @@ pub mod event {
         match id {
             ATTRIBUTES => "attributes of calls and kernels",
             ENTER => "artificial regions of streams",
+            METRIC => "device memory in use",
             24 | 25 | 53..=56 | 62..=65 => "forks, joins and teams of threads",
             26 | 27 | 57 | 58 => "locks of threads",
             28..=30 | 59..=61 => "creations and switches of tasks",
@@ -74,6 +76,8 @@ pub mod event {
 
 pub mod definition {
     pub const CLOCK: u8 = 5;
+    pub const PARADIGM: u8 = 6;
+    pub const IO_PARADIGM: u8 = 8;
     pub const STRING: u8 = 10;
     pub const ATTRIBUTE: u8 = 11;
     pub const NODE: u8 = 12;
@@ -89,10 +93,13 @@ pub mod definition {
     pub const WINDOW: u8 = 24;
     pub const NODE_PROPERTY: u8 = 26;
     pub const NODE_DOMAIN: u8 = 27;
+    pub const GROUP_PROPERTY: u8 = 28;
+    pub const LOCATION_PROPERTY: u8 = 29;
     pub const CALLING_CONTEXT: u8 = 34;
     pub const FILE: u8 = 38;
     pub const DIRECTORY: u8 = 39;
     pub const HANDLE: u8 = 40;
+    pub const HANDLE_STATE: u8 = 41;
     pub const INTER_COMMUNICATOR: u8 = 43;
 
     /// Of one location.
@@ -142,13 +149,25 @@ pub mod paradigm {
     pub const OPENACC: u8 = 18;
     pub const OPENCL: u8 = 19;
     pub const SAMPLING: u8 = 21;
+    pub const NONE: u8 = 22;
     pub const HIP: u8 = 23;
     pub const KOKKOS: u8 = 24;
     pub const OPENMP_TARGET: u8 = 25;
+
+    /// The parallel ones that we write, with their names and classes.
+    pub const CLASSES: [(u8, &str, u8); 5] = [
+        (MPI, "MPI", 0),
+        (OPENMP, "OpenMP", 1),
+        (PTHREAD, "Pthread", 2),
+        (CUDA, "CUDA", 3),
+        (OPENACC, "OpenACC", 3),
+    ];
 }
 
 pub mod role {
+    pub const FUNCTION: u8 = 1;
     pub const WRAPPER: u8 = 2;
+    pub const CODE: u8 = 4;
     pub const PARALLEL: u8 = 5;
     pub const MASTER: u8 = 11;
     pub const CRITICAL: u8 = 12;
@@ -161,8 +180,11 @@ pub mod role {
     pub const TASK_CREATE: u8 = 21;
     pub const TASK_WAIT: u8 = 22;
     pub const ONE_TO_ALL: u8 = 23;
+    pub const ALL_TO_ONE: u8 = 24;
+    pub const ALL_TO_ALL: u8 = 25;
     pub const OTHER_COLLECTIVE: u8 = 26;
     pub const FILE_IO: u8 = 27;
+    pub const POINT_TO_POINT: u8 = 28;
     pub const DATA_TRANSFER: u8 = 30;
     pub const ARTIFICIAL: u8 = 31;
     pub const UNTIED_TASK: u8 = 34;
@@ -171,13 +193,17 @@ pub mod role {
 
 /// The types of locations, of their groups, and the domains of the nodes that those are on.
 pub mod place {
+    pub const THREAD: u8 = 1;
     pub const STREAM: u8 = 2;
     pub const METRICS: u8 = 3;
 
+    pub const PROCESS: u8 = 1;
     pub const ACCELERATOR: u8 = 2;
 
+    pub const MACHINE: u8 = 0;
     pub const HOST: u8 = 1;
     pub const DEVICE: u8 = 7;
+    pub const DEVICE_PROPERTIES: [&str; 3] = ["Device name", "UUID", "PCI bus"];
 }
 
 /// The types of groups.

@@ -5,11 +5,14 @@
 //! specification but the official library, which the conformance run compares with.
 
 mod codes;
+mod own;
 mod read;
+mod write;
 
 use std::path::{Path, PathBuf};
 
 pub use read::{Archive, Options};
+pub use write::{Writer, Written};
 
 /// What follows the two bytes of a chunk's header in an anchor.
 pub const MAGIC: &[u8] = b"OTF2\0";

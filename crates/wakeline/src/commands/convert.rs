@@ -5,11 +5,11 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use clap::ValueHint;
-use wakeline_engine::Context;
 use wakeline_engine::inputs::Inputs;
 use wakeline_engine::output::{self, Output};
 use wakeline_engine::paraver::{self, Converted, Files};
 use wakeline_engine::timeline::{Selection, TimeFilter};
+use wakeline_engine::{Context, otf2};
 use wakeline_formats::paraver::Style;
 use wakeline_model::{KindSet, Result};
 
@@ -20,10 +20,11 @@ const EXAMPLES: &str = "\
 Examples:
   wakeline convert -o run.prv reports/
   wakeline convert -o run.prv.gz 'reports/rank*.nsys-rep'
+  wakeline convert -o run.otf2 reports/
   wakeline convert -o step.prv --filter-nvtx step/3 --ranks 0-3 reports/
   wakeline convert -o gpu.prv --types gpu,cuda_api,nvtx --filter-time 1.5s/2s run.sqlite.xz";
 
-/// Merge Nsight Systems reports into one Paraver trace, or cut one
+/// Merge Nsight Systems reports into one Paraver or OTF2 trace, or cut one
 #[derive(clap::Args, Default)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
@@ -31,7 +32,8 @@ pub struct Args {
     /// files, folders or globs
     #[arg(required = true, value_name = "INPUT", value_hint = ValueHint::AnyPath)]
     pub inputs: Vec<PathBuf>,
-    /// The trace to write, NAME.prv or NAME.prv.gz; NAME.pcf and NAME.row go beside it
+    /// The trace to write, NAME.prv or NAME.prv.gz, with NAME.pcf and NAME.row beside it; or
+    /// NAME.otf2, with NAME.def and the folder NAME
     #[arg(short, long, value_name = "FILE", value_hint = ValueHint::FilePath)]
     pub output: PathBuf,
     /// Replace an existing output
@@ -73,8 +75,17 @@ pub fn run(args: &Args) -> Result<()> {
         ..Selection::default()
     };
     let context = args.running.context()?;
+    let open = || Inputs::open(&context, &args.inputs, &args.reading.input_options());
+    if args.output.extension().is_some_and(|extension| extension == "otf2") {
+        let mut files = otf2::Files::create(&args.output, args.force)?;
+        let converted = otf2::convert(&context, open()?, &selection, &mut files)?;
+        let written = files.written();
+        files.commit(&context.stop)?;
+        tell(context, &converted, &written, (began, args.running.quiet));
+        return Ok(());
+    }
     let mut files = Files::create(&args.output, args.force)?;
-    let inputs = Inputs::open(&context, &args.inputs, &args.reading.input_options())?;
+    let inputs = open()?;
     let converted =
         paraver::convert(&context, inputs, (&selection, &Style::default()), Some(&mut files))?;
     finish(context, &converted, files.into_outputs(), (began, args.running.quiet))
@@ -94,10 +105,19 @@ pub fn finish(
         .map(|file| (file.path().into(), file.bytes))
         .collect();
     output::commit(outputs, &context.stop)?;
+    tell(context, converted, &written, (began, quiet));
+    Ok(())
+}
+
+fn tell(
+    context: Context,
+    converted: &Converted,
+    written: &[(PathBuf, u64)],
+    (began, quiet): (Instant, bool),
+) {
     drop(context);
     console::say(&summary::warnings(&converted.run));
     if !quiet {
-        console::say(&summary::conversion(converted, &written, began.elapsed()));
+        console::say(&summary::conversion(converted, written, began.elapsed()));
     }
-    Ok(())
 }

@@ -44,10 +44,8 @@ impl Facts {
         let (mut stacks, mut operations) = (BTreeMap::<u64, Vec<Open>>::new(), BTreeMap::new());
         let close = |facts: &mut Self, location: u64, open: &Open, end| {
             let about = printed.definition("LOCATION", location);
-            let (row, name) = match about.word("Type") {
-                "CPU_THREAD" => (about.name(), open.region.name()),
-                _ => ("stream", open.region.name().split('(').next().unwrap_or_default()),
-            };
+            let row = if about.word("Type") == "CPU_THREAD" { about.name() } else { "stream" };
+            let name = printed.span_name(location, open.region);
             facts.all.push(span(printed.rank(location), row, name, open.start, end));
         };
         for event in &printed.events {

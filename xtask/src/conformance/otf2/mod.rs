@@ -3,9 +3,11 @@
 
 mod facts;
 mod printed;
+mod profile;
+mod written;
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Result, ensure};
@@ -38,6 +40,13 @@ pub fn run(corpus: &Corpus, wakeline: &Path) -> Result<bool> {
             report.notes.push(format!("{} records", printed.events.len()));
             let agreed =
                 report.record("events", events(&converter, &anchor, &printed, folder.path()));
+            let paths = report
+                .record("profile", profile::check(wakeline, &anchor, &printed, folder.path()));
+            report.notes.extend(paths.map(|count| format!("{count} call paths")));
+            report.record(
+                "written",
+                written::check(wakeline, std::slice::from_ref(&anchor), folder.path()),
+            );
             report
                 .notes
                 .extend(agreed.map(|count| format!("{count} spans, messages and values agree")));
@@ -47,14 +56,14 @@ pub fn run(corpus: &Corpus, wakeline: &Path) -> Result<bool> {
         report.print(&format!("otf2/{}", name.display()));
         passed &= report.failures.is_empty();
     }
-    Ok(passed)
+    Ok(passed & written::run(corpus, wakeline, work.path())?)
 }
 
-fn table(wakeline: &Path, input: &Path, report: &str, folder: &Path) -> Result<Table> {
+fn table(wakeline: &Path, inputs: &[PathBuf], report: &str, folder: &Path) -> Result<Table> {
     let mut stats = Command::new(wakeline);
     stats.current_dir(folder).args(["stats", "--force-overwrite", "true", "-o", "t", "-r", report]);
-    process::run(stats.arg(input))?;
-    Table::read_csv(&folder.join(format!("t_{report}.csv")))
+    process::run(stats.args(inputs))?;
+    Table::read_csv(&folder.join(format!("t_{}.csv", report.replace(':', "_"))))
 }
 
 /// Fails with the lines that only one side has.
@@ -76,7 +85,7 @@ fn events(converter: &Converter, anchor: &Path, printed: &Printed, folder: &Path
 
     let columns =
         ["Operation", "File", "Count", "Total Time (ns)", "Volume (MB)"].map(String::from);
-    let rows = table(&converter.0, anchor, "file_io_sum", folder)?.select(&columns)?.rows;
+    let rows = table(&converter.0, &[anchor.into()], "file_io_sum", folder)?.select(&columns)?.rows;
     let found: Vec<_> = rows.iter().map(|row| row.join(" ").to_uppercase()).collect();
     let access = |((operation, file), &[count, ns, bytes]): (&(String, String), &[u64; 3])| {
         let volume =

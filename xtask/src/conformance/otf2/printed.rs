@@ -84,6 +84,14 @@ impl Printed {
         Some(self.definition(record, line.reference(key)?.1))
     }
 
+    /// A kernel is known without its parameters.
+    pub fn span_name<'a>(&self, location: u64, region: &'a Line) -> &'a str {
+        match self.definition("LOCATION", location).word("Type") {
+            "CPU_THREAD" => region.name(),
+            _ => region.name().split('(').next().unwrap_or_default(),
+        }
+    }
+
     /// The number in the name of a location's process, or 0.
     pub fn rank(&self, location: u64) -> u64 {
         let group = self.referent(self.definition("LOCATION", location), "Group", "LOCATION_GROUP");

@@ -4,6 +4,7 @@ use rustc_hash::FxHashMap;
 use wakeline_model::{Communicator, Description, Error, Result};
 
 use super::super::codes::{group, paradigm, place};
+use super::super::own::GroupNote;
 use super::by_id::ById;
 use super::definitions::{Definitions, Group};
 use super::layout::{Layout, process_of};
@@ -51,7 +52,8 @@ pub fn describe(
         group.members.iter().map(|&at| world.get(at as usize).copied().flatten()).collect()
     };
     let mut all_peers = ById::default();
-    for (id, groups) in definitions.communicators.iter() {
+    // Our first is for the calls that name none.
+    for (id, groups) in definitions.communicators.iter().skip(definitions.is_ours.into()) {
         let of_mpi = |id| definitions.groups.get(id).filter(|own| own.paradigm == paradigm::MPI);
         let [Some(first), second] = groups.map(of_mpi) else { continue };
         let is_self = first.class == group::SELF;
@@ -69,13 +71,20 @@ pub fn describe(
             let cause = "has communicators with more than 4,194,304 members in all";
             return Err(Error::input(&about.path, cause, "record a part of the run with fewer"));
         }
+        let name = Some(definitions.text(first.name)).filter(|_| definitions.is_ours);
+        let partial: Option<GroupNote> = name.and_then(|name| serde_json::from_str(name).ok());
         let view = |(local, rank): (u32, &Option<u32>)| Communicator {
             // A rank that is not defined keeps its place, and is no rank of the job.
             rank: rank.unwrap_or(u32::MAX),
             created: 0,
             handle: id.into(),
-            local_rank: Some(if is_self { 0 } else { local }),
-            size: Some(if is_self { 1 } else { members.len() as u32 }),
+            local_rank: match &partial {
+                Some(note) => note.ranks.get(local as usize).copied().flatten(),
+                None => Some(if is_self { 0 } else { local }),
+            },
+            size: partial
+                .as_ref()
+                .map_or(Some(if is_self { 1 } else { members.len() as u32 }), |note| note.size),
             identity: (!is_self).then_some((id.into(), 0)),
             members: Vec::new(),
         };

@@ -50,7 +50,7 @@ impl Progress {
         correlations: Vec<u32>,
     ) -> Result<Self> {
         let states = match seat.place {
-            Some(Place::Thread { tid }) if wanted.meets(STATES) => {
+            Some(Place::Thread { tid }) if wanted.meets(STATES) && !archive.definitions.is_ours => {
                 Some(States::new(tid == seat.pid))
             }
             _ => None,
@@ -82,7 +82,8 @@ impl<'a, 'c> Decoder<'a, 'c> {
         progress: &'a mut Progress,
         out: &'a mut Collector<'c>,
     ) -> Self {
-        let mut output = Output::new(out, session.tracks[seat]);
+        let mut output =
+            Output::new(out, session.tracks[seat], archive.layout.seats[seat].has_mpi_ranges);
         progress.stack.frames_mut().iter_mut().for_each(|frame| frame.slot = output.reserve());
         let seat = &archive.layout.seats[seat];
         Self { archive, session, seat, progress, output, unread: [0; 256] }
@@ -149,9 +150,13 @@ impl<'a, 'c> Decoder<'a, 'c> {
 
     #[inline(never)]
     fn other(&mut self, record: u8, fields: &mut Fields<'_>) -> Result<(), Damage> {
-        let is_stream = self.seat.gpu.is_some();
+        let (is_stream, is_ours) = (self.seat.gpu.is_some(), self.archive.definitions.is_ours);
         match record {
             id::COLLECTIVE_BEGIN | id::REQUEST_TEST | id::PROGRAM_BEGIN | id::PROGRAM_END => {}
+            id::SEND if is_ours => self.own_line(fields)?,
+            id::PARAMETER_UNSIGNED if is_ours => self.further_row()?,
+            id::SEND..=id::COLLECTIVE_END | id::COLLECTIVE_REQUEST | id::COLLECTIVE_COMPLETE
+                if is_ours => {}
             id::SEND..=id::COLLECTIVE_END | id::COLLECTIVE_REQUEST | id::COLLECTIVE_COMPLETE
                 if !is_stream =>
             {

@@ -2,9 +2,11 @@
 
 use std::collections::BTreeMap;
 
+use serde::de::DeserializeOwned;
 use wakeline_model::{Error, Result};
 
 use super::super::codes::{UNDEFINED, definition as id, place, value};
+use super::super::own::MARK;
 use super::by_id::ById;
 use super::chunks::Chunks;
 use super::clock::Scale;
@@ -40,6 +42,8 @@ pub struct Location {
 
 pub struct Region {
     pub name: u32,
+    pub description: u32,
+    pub file: u32,
     pub mangled: u32,
     pub line: u32,
     pub role: u8,
@@ -47,6 +51,7 @@ pub struct Region {
 }
 
 pub struct Group {
+    pub name: u32,
     pub members: Vec<u64>,
     pub class: u8,
     pub paradigm: u8,
@@ -56,6 +61,7 @@ pub struct Group {
 
 pub struct Member {
     pub name: u32,
+    pub description: u32,
     pub mode: u8,
     pub factor: f64,
     pub unit: u32,
@@ -72,6 +78,9 @@ pub enum Metric {
 
 #[derive(Default)]
 pub struct Definitions {
+    pub is_ours: bool,
+    /// Of our own archives, by the record of the property and the id of its owner.
+    notes: BTreeMap<(u8, u64), u32>,
     pub scale: Option<Scale>,
     pub length_ticks: u64,
     pub start_utc_ns: Option<i64>,
@@ -85,8 +94,9 @@ pub struct Definitions {
     pub communicators: ById<[u32; 2]>,
     pub members: ById<Member>,
     pub metrics: ById<Metric>,
+    /// A name and a description.
+    pub attributes: ById<(u32, u32)>,
     /// Names.
-    pub attributes: ById<u32>,
     pub parameters: ById<u32>,
     pub files: ById<u32>,
     /// A name and a file.
@@ -98,12 +108,12 @@ pub struct Definitions {
 }
 
 impl Definitions {
-    pub fn read(file: &Chunks) -> Result<Self> {
+    pub fn read(file: &Chunks, is_ours: bool) -> Result<Self> {
         if file.len > MAX_BYTES {
             let remedy = "record with a filter, so that fewer regions and names are defined";
             return Err(Error::input(&file.path, "holds more than 256 MiB of definitions", remedy));
         }
-        let mut all = Self::default();
+        let mut all = Self { is_ours, ..Self::default() };
         file.each(|record, fields| {
             all.add(record, fields);
             Ok(())
@@ -116,6 +126,10 @@ impl Definitions {
         self.strings.get(string).map_or("", |text| text)
     }
 
+    pub fn note<T: DeserializeOwned>(&self, record: u8, owner: u64) -> Option<T> {
+        serde_json::from_str(self.text(*self.notes.get(&(record, owner))?)).ok()
+    }
+
     /// The fields are in the order that they have on disk.
     fn add(&mut self, record: u8, f: &mut Fields<'_>) {
         let first = f.number();
@@ -126,7 +140,7 @@ impl Definitions {
                 self.start_utc_ns = f.number().try_into().ok();
             }
             id::STRING => self.strings.insert(own, String::from_utf8_lossy(f.text()).into()),
-            id::ATTRIBUTE => self.attributes.insert(own, f.id()),
+            id::ATTRIBUTE => self.attributes.insert(own, (f.id(), (f.byte(), f.id()).1)),
             id::PARAMETER => self.parameters.insert(own, f.id()),
             id::FILE | id::DIRECTORY => self.files.insert(own, f.id()),
             id::HANDLE => self.handles.insert(own, (f.id(), f.id())),
@@ -142,10 +156,15 @@ impl Definitions {
                     node.is_device |= domain == place::DEVICE;
                 }
             }
-            id::NODE_PROPERTY => {
+            id::NODE_PROPERTY | id::GROUP_PROPERTY | id::LOCATION_PROPERTY => {
                 let (name, old_text) = (f.id(), f.id());
                 let found = if f.is_empty() { (value::STRING, old_text.into()) } else { f.typed() };
-                if let ((value::STRING, text), Some(node)) = (found, self.nodes.get_mut(own)) {
+                let (value::STRING, text) = found else { return };
+                if self.is_ours && self.text(name) == MARK {
+                    self.notes.insert((record, first), text as u32);
+                } else if let Some(node) =
+                    self.nodes.get_mut(own).filter(|_| record == id::NODE_PROPERTY)
+                {
                     node.properties.push((name, text as u32));
                 }
             }
@@ -158,24 +177,25 @@ impl Definitions {
                 self.locations.insert(first, Location { name, class, events, group });
             }
             id::REGION => {
-                let (name, _description, _old_type, _file) = (f.id(), f.id(), f.byte(), f.id());
+                let (name, description, _old_type, file) = (f.id(), f.id(), f.byte(), f.id());
                 let (line, _last_line, mangled) = (f.id(), f.id(), f.id());
                 let (role, paradigm) = (f.byte(), f.byte());
-                self.regions.insert(own, Region { name, mangled, line, role, paradigm });
+                self.regions
+                    .insert(own, Region { name, description, file, mangled, line, role, paradigm });
             }
             id::GROUP => {
-                let (_name, _old_type, count) = (f.id(), f.byte(), f.id());
+                let (name, _old_type, count) = (f.id(), f.byte(), f.id());
                 let members = (0..f.count(count.into())).map(|_| f.number()).collect();
                 let (class, paradigm, has_global_peers) = (f.byte(), f.byte(), f.id() == 1);
-                self.groups.insert(own, Group { members, class, paradigm, has_global_peers });
+                self.groups.insert(own, Group { name, members, class, paradigm, has_global_peers });
             }
             id::COMMUNICATOR => self.communicators.insert(own, [(f.id(), f.id()).1, UNDEFINED]),
             id::INTER_COMMUNICATOR => self.communicators.insert(own, [(f.id(), f.id()).1, f.id()]),
             id::METRIC_MEMBER => {
-                let (name, _description, _source, mode) = (f.id(), f.id(), f.byte(), f.byte());
+                let (name, description, _source, mode) = (f.id(), f.id(), f.byte(), f.byte());
                 let (_type, is_binary, exponent) = (f.byte(), f.byte() == 0, f.number() as i32);
                 let factor = if is_binary { 2f64 } else { 10f64 }.powi(exponent);
-                self.members.insert(own, Member { name, mode, factor, unit: f.id() });
+                self.members.insert(own, Member { name, description, mode, factor, unit: f.id() });
             }
             id::METRIC_CLASS => {
                 let count = f.byte().into();

@@ -3,7 +3,7 @@
 use wakeline_model::detail::{Attribute, Value, words};
 use wakeline_model::{Event, Kind, Loss, NameId, Names, Place, ProcessKey};
 
-use super::super::codes::{Mapping, value};
+use super::super::codes::{Mapping, event, value};
 use super::Archive;
 use super::by_id::ById;
 use super::decode::Decoder;
@@ -16,6 +16,8 @@ struct Counter {
     id: u32,
     name: NameId,
     factor: f64,
+    /// What it was in the source of an archive of ours.
+    kind: Option<Kind>,
     /// 0 for instructions, 1 for cycles.
     reading: Option<usize>,
 }
@@ -31,7 +33,7 @@ pub struct Metrics(ById<Class>);
 /// Whether it counts instructions (0) or cycles (1) since the start.
 fn reading(definitions: &Definitions, member: &Member) -> Option<usize> {
     match definitions.text(member.name) {
-        _ if member.mode != 0 => None,
+        _ if member.mode != 0 && !definitions.is_ours => None,
         "PAPI_TOT_INS" | "instructions" => Some(0),
         "PAPI_TOT_CYC" | "cycles" | "cpu-cycles" => Some(1),
         _ => None,
@@ -51,7 +53,22 @@ impl Metrics {
                 (name, "" | "#") => names.intern(name),
                 (name, unit) => names.intern(&format!("{name} [{unit}]")),
             };
-            (id, Counter { id, name, factor: member.factor, reading: reading(definitions, member) })
+            let description =
+                Some(definitions.text(member.description)).filter(|_| definitions.is_ours);
+            let mut words = description.unwrap_or_default().split(' ');
+            let kind = words
+                .next()
+                .and_then(|key| Kind::ALL.iter().copied().find(|kind| kind.key() == key));
+            (
+                id,
+                Counter {
+                    id: words.next().and_then(|tag| tag.parse().ok()).unwrap_or(id),
+                    kind,
+                    name,
+                    factor: member.factor,
+                    reading: reading(definitions, member),
+                },
+            )
         };
         let counters: ById<_> = definitions.members.iter().map(&mut counter).collect();
         let streams = layout.seats.iter().filter_map(|seat| Some((seat.location, seat.gpu?)));
@@ -90,7 +107,21 @@ impl Decoder<'_, '_> {
             (class.place, self.seat.gpu),
             (Some(Place::GpuMetrics { .. }), _) | (None, Some(_))
         );
-        let kind = if on_gpu { Kind::GpuMetric } else { Kind::CpuCounter };
+        let kind = match class.counters.first().and_then(|first| first.as_ref()?.kind) {
+            Some(Kind::State) => return self.own_state((fields.byte(), fields.number()).1),
+            Some(Kind::Reading) => {
+                let mut counts = [None; 2];
+                for which in class.counters.iter().map(|counter| counter.as_ref()?.reading) {
+                    let count = (fields.byte(), fields.number()).1.try_into().ok();
+                    which.into_iter().for_each(|which| counts[which] = count);
+                }
+                return self.own_reading(counts);
+            }
+            Some(Kind::MemoryInUse) => return self.unread[usize::from(event::METRIC)] += 1,
+            _ if on_gpu => Kind::GpuMetric,
+            Some(Kind::NicMetric) => Kind::NicMetric,
+            _ => Kind::CpuCounter,
+        };
         let is_wanted = self.session.wanted.contains(kind);
         if !is_wanted && self.progress.states.is_none() {
             return;
@@ -128,7 +159,10 @@ impl Decoder<'_, '_> {
         let mut catalog = out.catalog();
         let place = class.place.or(self.seat.gpu.map(|gpu| Place::GpuMetrics { gpu }));
         let own = definitions.text(definitions.locations[&self.seat.location].name);
-        let place = place.unwrap_or_else(|| label(&mut catalog.names, own));
+        let place = place.unwrap_or_else(|| match definitions.is_ours {
+            true => Place::Counters { label: catalog.names.intern(own) },
+            false => label(&mut catalog.names, own),
+        });
         let pid =
             if let Place::GpuMetrics { .. } = place { ProcessKey::NO_PID } else { self.seat.pid };
         let track = Track::new(&mut catalog, out.process(pid), place);

@@ -19,6 +19,7 @@ mod metrics;
 mod mpi;
 mod operations;
 mod output;
+mod own;
 mod regions;
 mod session;
 mod stack;
@@ -35,6 +36,7 @@ use wakeline_model::{
     UnreadTable,
 };
 
+use super::own::MARK;
 use crate::stamp::Stamp;
 use anchor::Anchor;
 use by_id::ById;
@@ -92,7 +94,7 @@ impl Archive {
     pub fn open(path: &Path, options: Options, stop: &Stop) -> Result<(Self, Vec<String>)> {
         let (anchor, mut warnings) = (Anchor::read(path)?, Vec::new());
         let (file, stamp) = files::global(path, &anchor)?;
-        let definitions = Definitions::read(&file)?;
+        let definitions = Definitions::read(&file, anchor.creator.split(' ').next() == Some(MARK))?;
         let refuse = |cause| Error::input(&file.path, cause, "check it with `otf2-print -G`");
         let scale = definitions.scale.ok_or_else(|| refuse("defines no usable clock"))?;
         if !(1..=MAX_LOCATIONS).contains(&definitions.locations.len()) {
@@ -103,6 +105,7 @@ impl Archive {
         let [major, minor, patch] = anchor.version;
         let mut description = Description {
             path: path.into(),
+            profiler: Some("OTF2"),
             start_utc_ns: definitions.start_utc_ns,
             duration_ns: scale.length_ns(definitions.length_ticks),
             exporter_version: Some(anchor.creator).filter(|creator| !creator.is_empty()),
@@ -117,7 +120,7 @@ impl Archive {
             family: Family::Foreign,
             kinds: match layout.seats[piece.seat].place {
                 Some(_) => KindSet::ALL,
-                None => KindSet::of(&[Kind::GpuMetric, Kind::CpuCounter]),
+                None => KindSet::of(&[Kind::GpuMetric, Kind::NicMetric, Kind::CpuCounter]),
             },
             bytes: piece.bytes.end - piece.bytes.start,
         };

@@ -1,17 +1,12 @@
 //! What has records of its own for its beginning and its end: file operations and a GPU's copies.
 
-use bytemuck::Zeroable;
-use wakeline_model::detail::{COPY_KINDS, FILE_OPERATIONS, Maybe, Transfer, words};
+use wakeline_model::detail::{COPY_KINDS, FILE_OPERATIONS, words};
 use wakeline_model::{Event, Kind, Loss, NameId};
 
 use super::super::codes::{Mapping, event as id};
+use super::super::own::transfer;
 use super::decode::Decoder;
 use super::fields::Fields;
-
-pub fn transfer(bytes: u64, copy_kind: u16) -> Transfer {
-    let (address, source, destination) = (Maybe::UNKNOWN, u8::MAX, u8::MAX);
-    Transfer { bytes, copy_kind, address, source, destination, ..Transfer::zeroed() }
-}
 
 fn position(list: &[&str], name: &str) -> u32 {
     list.iter().position(|&known| known == name).expect("it is listed") as u32

@@ -23,14 +23,18 @@ pub struct Output<'a, 'c> {
     pub out: &'a mut Collector<'c>,
     /// That of the location.
     pub track: Track,
+    has_mpi_ranges: bool,
+    wanted: KindSet,
     draft: Draft,
     /// By kind: an index from 1, or 0.
     batches: [u32; Kind::COUNT],
 }
 
 impl<'a, 'c> Output<'a, 'c> {
-    pub fn new(out: &'a mut Collector<'c>, track: Track) -> Self {
-        Self { out, track, draft: SPARE.take(), batches: [0; Kind::COUNT] }
+    pub fn new(out: &'a mut Collector<'c>, track: Track, has_mpi_ranges: bool) -> Self {
+        let needs_ranges = has_mpi_ranges && out.wanted.contains(Kind::Mpi);
+        let wanted = if needs_ranges { out.wanted.with(Kind::PushPop) } else { out.wanted };
+        Self { out, track, has_mpi_ranges, wanted, draft: SPARE.take(), batches: [0; Kind::COUNT] }
     }
 
     #[inline(always)]
@@ -42,7 +46,7 @@ impl<'a, 'c> Output<'a, 'c> {
     #[inline(always)]
     pub fn fill(&mut self, slot: u32, event: Event, detail: &[u64]) {
         let Draft { slots, words } = &mut self.draft;
-        if self.out.wanted.contains(event.kind()) {
+        if self.wanted.contains(event.kind()) {
             slots[slot as usize] = Some((event, words.len() as u32, detail.len() as u32));
             if !detail.is_empty() {
                 words.extend_from_slice(detail);
@@ -67,7 +71,12 @@ impl<'a, 'c> Output<'a, 'c> {
     #[cold]
     fn add_batch(&mut self, track: Track, kind: Kind) -> u32 {
         let kinds = KindSet::sharing_a_batch_with(kind);
-        let batch = self.out.add_batch(track.process, track.pid, Some(kinds)) as u32;
+        let held = if self.has_mpi_ranges && kinds == KindSet::NVTX {
+            kinds.with(Kind::Mpi)
+        } else {
+            kinds
+        };
+        let batch = self.out.add_batch(track.process, track.pid, Some(held)) as u32;
         kinds.iter().for_each(|kind| self.batches[kind as usize] = batch + 1);
         batch
     }

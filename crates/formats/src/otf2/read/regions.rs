@@ -2,10 +2,11 @@
 
 use wakeline_model::detail::{KernelNames, MpiClass, OPENMP_CONSTRUCTS};
 use wakeline_model::mpi::Operation;
-use wakeline_model::text::is_communication;
-use wakeline_model::{Kind, NameId, Names};
+use wakeline_model::text::{is_communication, short_kernel_name};
+use wakeline_model::{Family, Kind, NameId, Names};
 
 use super::super::codes::{paradigm, role};
+use super::super::own;
 use super::by_id::ById;
 use super::definitions::{Definitions, Region};
 
@@ -41,14 +42,21 @@ impl Regions {
         let mut domains = Vec::new();
         let mut meaning = |region: &Region, text: &str| {
             let is_mpi = region.paradigm == paradigm::MPI || !marks_mpi && text.starts_with("MPI_");
-            let text = if is_mpi { text.trim_end().trim_end_matches("()") } else { text };
-            let operation = Operation::of_call(text);
-            let (kind, mut tag, is_useful) = match is_mpi {
-                true => (Kind::Mpi, mpi_class(operation, region.role) as u32, false),
-                false => on_thread(region),
+            let is_it = |kind: &Kind| {
+                definitions.is_ours && kind.key() == definitions.text(region.description)
             };
-            if kind == Kind::PushPop {
-                let name = names.intern(domain(region.paradigm));
+            let own = Kind::ALL.iter().copied().find(is_it).filter(|&kind| own::is_region(kind));
+            let text =
+                if is_mpi && own.is_none() { text.trim_end().trim_end_matches("()") } else { text };
+            let operation = Operation::of_call(text);
+            let (kind, mut tag, is_useful) = match own {
+                Some(kind) => (kind, 0, false),
+                None if is_mpi => (Kind::Mpi, mpi_class(operation, region.role) as u32, false),
+                None => on_thread(region),
+            };
+            if kind.family() == Family::Ranges {
+                let name = names
+                    .intern(own.map_or(domain(region.paradigm), |_| definitions.text(region.file)));
                 tag = domains.iter().position(|&known| known == name).unwrap_or_else(|| {
                     domains.push(name);
                     domains.len() - 1
@@ -71,7 +79,16 @@ impl Regions {
             }
         };
         let all = definitions.regions.map(|region| meaning(region, definitions.text(region.name)));
-        let blank = Region { name: u32::MAX, mangled: u32::MAX, line: 0, role: 0, paradigm: 0 };
+        let none = u32::MAX;
+        let blank = Region {
+            name: none,
+            description: none,
+            file: none,
+            mangled: none,
+            line: 0,
+            role: 0,
+            paradigm: 0,
+        };
         let undefined = meaning(&blank, "(undefined region)");
         Self { all, undefined, domains }
     }
@@ -134,31 +151,6 @@ fn domain(paradigm: u8) -> &'static str {
     }
 }
 
-/// A C++ function's name without its return type, namespaces, template arguments and parameters.
 fn short(name: &str) -> &str {
-    let (mut from, mut to, mut depth) = (0, None, 0usize);
-    for (at, byte) in name.bytes().enumerate() {
-        match (byte, depth) {
-            (b'(', 0) if at > from => return &name[from..to.unwrap_or(at)],
-            (b'<' | b'(', _) => (to, depth) = (to.or(Some(at)), depth + 1),
-            (b'>' | b')', _) => depth = depth.saturating_sub(1),
-            (b' ' | b':', 0) => (from, to) = (at + 1, None),
-            _ => {}
-        }
-    }
-    name
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn short_names_keep_only_the_function() {
-        let names = [
-            "void a::b<c<d, e::f>, (g)1>(float*, h<i>)",
-            "(anonymous namespace)::b(int)",
-            "a<int>::b()",
-            "no function: 1",
-        ];
-        assert_eq!(names.map(super::short), ["b", "b", "b", "no function: 1"]);
-    }
+    str::from_utf8(short_kernel_name(name.as_bytes())).unwrap_or(name)
 }

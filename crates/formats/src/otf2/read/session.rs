@@ -42,6 +42,8 @@ pub struct Session {
     pub running: NameId,
     pub metrics: Metrics,
     pub attributes: ById<NameId>,
+    /// By attribute: what it is, if it is one of our own.
+    pub own_keys: ById<Option<&'static str>>,
     pub parameters: ById<NameId>,
     /// By pid, found on first use.
     launches: FxHashMap<u32, Mutex<Option<Arc<Launches>>>>,
@@ -73,8 +75,15 @@ impl Session {
         let (mut tracks, mut launches) = (Vec::new(), FxHashMap::default());
         for seat in &archive.layout.seats {
             let process = out.process(seat.pid);
-            if let Some(Place::Thread { tid }) = seat.place {
-                let name = definitions.text(definitions.locations[&seat.location].name);
+            let name = definitions.text(definitions.locations[&seat.location].name);
+            // These are the names that we give an extra lane, and a thread without one.
+            let is_made_up = |tid| {
+                definitions.is_ours
+                    && (name.contains(" (overlap ") || name == format!("Thread {tid}"))
+            };
+            if let Some(Place::Thread { tid }) = seat.place
+                && !is_made_up(tid)
+            {
                 let name = catalog.names.intern(name);
                 catalog.name_thread(process, tid, None, name);
             }
@@ -91,7 +100,14 @@ impl Session {
             regions: Regions::new(definitions, names),
             running: names.intern("Running"),
             metrics: Metrics::new(archive, names),
-            attributes: definitions.attributes.map(|&name| names.intern(definitions.text(name))),
+            attributes: definitions
+                .attributes
+                .map(|&(name, _)| names.intern(definitions.text(name))),
+            own_keys: definitions.attributes.map(|&(name, description)| {
+                let is_own =
+                    definitions.is_ours && definitions.text(description) == super::super::own::MARK;
+                is_own.then(|| super::own::key(definitions.text(name))).flatten()
+            }),
             parameters: definitions.parameters.map(|&name| names.intern(definitions.text(name))),
             launches,
             shared: Mutex::default(),

@@ -3,13 +3,13 @@
 use bytemuck::Zeroable;
 use wakeline_model::detail::{Attribute, Kernel, Maybe, OpenAcc, Value, words};
 use wakeline_model::mpi::Operation;
-use wakeline_model::{DomainKey, Event, Flags, Kind, Loss, NameId};
+use wakeline_model::{DomainKey, Event, Flags, Kind, KindSet, Loss, NameId};
 
 use super::super::codes::{Mapping, event as id, value};
+use super::super::own::transfer;
 use super::chunks::Damage;
 use super::decode::Decoder;
 use super::fields::Fields;
-use super::operations::transfer;
 use super::regions::Meaning;
 
 const MAX_DEPTH: usize = 100_000;
@@ -45,6 +45,12 @@ impl Stack {
         &mut self.frames[..self.depth]
     }
 
+    fn top_range(&mut self) -> Option<&mut Frame> {
+        let is_range =
+            |top: &&mut Frame| top.event.is_some_and(|own| KindSet::NVTX.contains(own.kind()));
+        self.frames_mut().last_mut().filter(is_range)
+    }
+
     /// The innermost frame with its event, if that is of this kind.
     #[inline]
     pub fn top_of(&mut self, kind: Kind) -> Option<&mut Frame> {
@@ -78,7 +84,7 @@ impl Decoder<'_, '_> {
             });
         }
         let event = match meaning.kind {
-            _ if self.seat.gpu.is_some() => None,
+            _ if self.seat.gpu.is_some() || self.archive.definitions.is_ours => None,
             Kind::PushPop => {
                 let tag = self.domain_tag(meaning.tag as usize);
                 Some(self.event(Kind::PushPop, meaning.name, tag))
@@ -93,7 +99,7 @@ impl Decoder<'_, '_> {
         frame.detail.clear();
         stack.depth += 1;
         if event.is_none() {
-            self.describe(meaning);
+            self.describe(meaning)?;
         }
         if !self.progress.attributes.is_empty() {
             self.take_attributes();
@@ -103,9 +109,20 @@ impl Decoder<'_, '_> {
     }
 
     /// Gives the newest frame its event, for the kinds that need more than a name.
-    fn describe(&mut self, meaning: &Meaning) {
+    fn describe(&mut self, meaning: &Meaning) -> Result<(), Damage> {
+        if self.archive.definitions.is_ours {
+            let top = self.progress.stack.depth - 1;
+            let mut detail = std::mem::take(&mut self.progress.stack.frames[top].detail);
+            let event = Some(self.own_event(meaning, &mut detail)?);
+            let frame = &mut self.progress.stack.frames[top];
+            (frame.event, frame.detail) = (event, detail);
+            return Ok(());
+        }
         let kind = if self.seat.gpu.is_some() { meaning.on_stream } else { Some(meaning.kind) };
-        let Some(kind) = kind else { return self.unread[usize::from(id::ENTER)] += 1 };
+        let Some(kind) = kind else {
+            self.unread[usize::from(id::ENTER)] += 1;
+            return Ok(());
+        };
         let mut event = self.event(kind, meaning.name, 0);
         let stack = &mut self.progress.stack;
         let frame = &mut stack.frames[stack.depth - 1];
@@ -126,10 +143,11 @@ impl Decoder<'_, '_> {
             _ => (event.tag, stack.os_calls) = (stack.os_calls, stack.os_calls + 1),
         }
         frame.event = Some(event);
+        Ok(())
     }
 
     #[inline(always)]
-    fn domain_tag(&mut self, index: usize) -> u32 {
+    pub fn domain_tag(&mut self, index: usize) -> u32 {
         self.progress
             .domains
             .get(index)
@@ -178,10 +196,15 @@ impl Decoder<'_, '_> {
         let frame = &mut stack.frames[stack.depth];
         let Some(mut event) = frame.event else { return };
         event.end = end;
-        if event.kind() == Kind::Mpi {
+        let is_ours = self.archive.definitions.is_ours;
+        if event.kind() == Kind::Mpi || is_ours {
             let (slot, operation, mut rows) =
                 (frame.slot, frame.operation, std::mem::take(&mut frame.detail));
-            self.end_call((slot, event, operation), &mut rows);
+            if is_ours {
+                self.end_own(slot, event, &rows)
+            } else {
+                self.end_call((slot, event, operation), &mut rows)
+            }
             let stack = &mut self.progress.stack;
             stack.frames[stack.depth].detail = rows;
         } else {
@@ -198,7 +221,7 @@ impl Decoder<'_, '_> {
 
     /// A range keeps the attributes of its enter and its leave as its payload.
     fn take_attributes(&mut self) {
-        if self.progress.stack.top_of(Kind::PushPop).is_some() {
+        if self.progress.stack.top_range().is_some() {
             let mut attributes = std::mem::take(&mut self.progress.attributes);
             for (key, class, bits) in attributes.drain(..) {
                 self.add_field(self.session.attributes.get(key), class, bits);
@@ -217,7 +240,7 @@ impl Decoder<'_, '_> {
                 self.progress.stack.frames_mut().last_mut().and_then(|top| top.event.as_mut());
             let top = top.filter(|top| matches!(top.kind(), Kind::CudaApi | Kind::Kernel));
             top.into_iter().for_each(|top| top.tag = correlation);
-        } else if self.progress.stack.top_of(Kind::PushPop).is_some() {
+        } else if self.progress.stack.top_range().is_some() {
             self.add_field(self.session.parameters.get(key), class, fields.number());
         } else {
             self.unread[usize::from(record)] += 1;
@@ -236,7 +259,7 @@ impl Decoder<'_, '_> {
             }
             _ => None,
         };
-        let detail = &mut self.progress.stack.top_of(Kind::PushPop).expect("it is a range").detail;
+        let detail = &mut self.progress.stack.top_range().expect("it is a range").detail;
         match key
             .zip(value)
             .filter(|_| size_of_val(&detail[..]) < MAX_FIELDS * size_of::<Attribute>())

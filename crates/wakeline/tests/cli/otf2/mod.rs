@@ -3,6 +3,8 @@
 mod files;
 mod messages;
 mod regions;
+mod round_trip;
+mod writing;
 
 use wakeline_synth::otf2::Archive;
 

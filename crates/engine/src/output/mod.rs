@@ -1,12 +1,16 @@
 //! Files that appear whole and together, or not at all.
 
-use std::fs::{self, Permissions};
+mod folder;
+
+use std::fs::{self, File, Permissions};
 use std::io::{self, BufReader, Read, Write};
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
 use tempfile::NamedTempFile;
 use wakeline_model::{Error, Result, Stop};
+
+pub use folder::Folder;
 
 /// Written under a hidden name beside its own, and removed if it is dropped.
 pub struct Output {
@@ -66,7 +70,7 @@ impl Output {
     /// Whether a file of its name exists and holds other bytes.
     pub fn would_change_a_file(&self) -> bool {
         let chunks = |path: &Path| {
-            let mut reader = BufReader::new(fs::File::open(path)?);
+            let mut reader = BufReader::new(File::open(path)?);
             io::Result::Ok(std::iter::from_fn(move || {
                 let mut chunk = Vec::new();
                 let read = reader.by_ref().take(1 << 16).read_to_end(&mut chunk);
@@ -85,24 +89,22 @@ impl Output {
         self.bytes += bytes.len() as u64;
         self.file.as_file_mut().write_all(bytes).map_err(|error| failed(&self.path, error))
     }
+}
 
-    /// A network file system may report a full disk only when it is flushed. Local ones reserve
-    /// the space on each write, so they are spared the wait.
-    fn settle(&self) -> Result<()> {
-        const EXT4_XFS_BTRFS_TMPFS_OVERLAY: [u32; 5] =
-            [0xEF53, 0x5846_5342, 0x9123_683E, 0x0102_1994, 0x794C_7630];
-        let file = self.file.as_file();
-        let kind = rustix::fs::fstatfs(file).map_or(0, |fs| fs.f_type as u32);
-        if EXT4_XFS_BTRFS_TMPFS_OVERLAY.contains(&kind) {
-            return Ok(());
-        }
-        file.sync_data().map_err(|error| failed(&self.path, error))
-    }
+/// A network file system may report a full disk only when it is flushed. Local ones reserve the
+/// space on each write, so they are spared the wait.
+fn settle(file: &File) -> io::Result<()> {
+    const EXT4_XFS_BTRFS_TMPFS_OVERLAY: [u32; 5] =
+        [0xEF53, 0x5846_5342, 0x9123_683E, 0x0102_1994, 0x794C_7630];
+    let kind = rustix::fs::fstatfs(file).map_or(0, |fs| fs.f_type as u32);
+    if EXT4_XFS_BTRFS_TMPFS_OVERLAY.contains(&kind) { Ok(()) } else { file.sync_data() }
 }
 
 /// Gives the files their names, in order. Put the one that readers look for last.
 pub fn commit(outputs: Vec<Output>, stop: &Stop) -> Result<()> {
-    outputs.iter().try_for_each(Output::settle)?;
+    for Output { path, file, .. } in &outputs {
+        settle(file.as_file()).map_err(|error| failed(path, error))?;
+    }
     stop.check()?;
     let mut named = Vec::new();
     for Output { path, file, replace, .. } in outputs {
@@ -124,7 +126,7 @@ fn exists(path: &Path) -> Error {
     Error::request(format!("{path:?} already exists"), remedy)
 }
 
-fn failed(path: &Path, source: io::Error) -> Error {
+pub(crate) fn failed(path: &Path, source: io::Error) -> Error {
     let remedy = match source.kind() {
         io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded | io::ErrorKind::FileTooLarge => {
             "free some space, write to another disk, or make the output smaller"
