@@ -22,13 +22,32 @@ pub enum Contact {
 }
 
 pub struct Node {
-    pub contact: Contact,
-    /// The newest sample, unless the user is looking back.
-    pub shown: Rc<Sample>,
+    /// The newest, unless the user is looking back. Before the first, one without a time.
+    shown: Rc<Report>,
     /// By device index.
     pub histories: HashMap<u32, History>,
-    recent: VecDeque<(Rc<Sample>, usize)>,
+    /// Each with its weight.
+    recent: VecDeque<(Rc<Report>, usize)>,
     recent_bytes: usize,
+}
+
+impl Node {
+    fn new(host: &str) -> Self {
+        let shown = Rc::new(Report::of(Sample { host: host.into(), ..Sample::default() }));
+        Self { shown, histories: HashMap::new(), recent: VecDeque::new(), recent_bytes: 0 }
+    }
+
+    pub fn shown(&self) -> &Sample {
+        &self.shown.sample
+    }
+
+    pub fn contact(&self) -> Contact {
+        match (self.shown.reachable, self.shown().time_unix_ns) {
+            (false, _) => Contact::Lost,
+            (true, 0) => Contact::Awaited,
+            (true, _) => Contact::Answering,
+        }
+    }
 }
 
 #[derive(Default)]
@@ -41,32 +60,25 @@ pub struct Nodes {
 impl Nodes {
     /// The host's place in the list, which is made if need be.
     pub fn expect(&mut self, host: &str) -> usize {
-        self.all.iter().position(|node| node.shown.host == host).unwrap_or_else(|| {
-            self.all.push(Node {
-                contact: Contact::Awaited,
-                shown: Rc::new(Sample { host: host.into(), ..Sample::default() }),
-                histories: HashMap::new(),
-                recent: VecDeque::new(),
-                recent_bytes: 0,
-            });
+        self.all.iter().position(|node| node.shown().host == host).unwrap_or_else(|| {
+            self.all.push(Node::new(host));
             self.all.len() - 1
         })
     }
 
-    pub fn add(&mut self, Report { sample, reachable }: Report) {
-        let at = self.expect(&sample.host);
-        let budget = MOST_BYTES / self.all.len();
-        let (node, sample) = (&mut self.all[at], Rc::new(sample));
-        node.contact = if reachable { Contact::Answering } else { Contact::Lost };
+    pub fn add(&mut self, report: Report) {
+        let (at, report) = (self.expect(&report.sample.host), Rc::new(report));
+        let (budget, sample) = (MOST_BYTES / self.all.len(), &report.sample);
+        let node = &mut self.all[at];
         for device in &sample.devices {
             node.histories.entry(device.index).or_default().push(sample.time_unix_ns, device);
         }
         if node.histories.len() > sample.devices.len() + 64 {
             node.histories.retain(|&index, _| sample.devices.iter().any(|d| d.index == index));
         }
-        let bytes = weight(&sample);
+        let bytes = weight(sample);
         while let Some((oldest, its_bytes)) = node.recent.front()
-            && (sample.time_unix_ns.saturating_sub(oldest.time_unix_ns) > KEPT_NS
+            && (sample.time_unix_ns.saturating_sub(oldest.sample.time_unix_ns) > KEPT_NS
                 || node.recent.len() == MOST_SAMPLES
                 || node.recent_bytes + bytes > budget)
         {
@@ -74,28 +86,28 @@ impl Nodes {
             node.recent.pop_front();
         }
         node.recent_bytes += bytes;
-        node.recent.push_back((Rc::clone(&sample), bytes));
+        node.recent.push_back((Rc::clone(&report), bytes));
         if !self.is_held {
-            node.shown = sample;
+            node.shown = report;
         }
     }
 
     /// The last minute of each host, oldest first.
-    pub fn recent(&self) -> impl Iterator<Item = &Sample> {
-        self.all.iter().flat_map(|node| &node.recent).map(|(sample, _)| &**sample)
+    pub fn recent(&self) -> impl Iterator<Item = &Report> {
+        self.all.iter().flat_map(|node| &node.recent).map(|(report, _)| &**report)
     }
 
     /// Holds the screen, one sample earlier or later.
     pub fn step(&mut self, is_forward: bool) {
         self.is_held = true;
         for node in &mut self.all {
-            let at = node.recent.iter().position(|(sample, _)| Rc::ptr_eq(sample, &node.shown));
+            let at = node.recent.iter().position(|(report, _)| Rc::ptr_eq(report, &node.shown));
             let next = match is_forward {
                 true => Some(at.map_or(0, |at| at + 1)),
                 false => at.and_then(|at| at.checked_sub(1)),
             };
-            if let Some((sample, _)) = next.and_then(|next| node.recent.get(next)) {
-                node.shown = Rc::clone(sample);
+            if let Some((report, _)) = next.and_then(|next| node.recent.get(next)) {
+                node.shown = Rc::clone(report);
             }
         }
     }
@@ -103,19 +115,15 @@ impl Nodes {
     pub fn release(&mut self) {
         self.is_held = false;
         for node in &mut self.all {
-            if let Some((sample, _)) = node.recent.back() {
-                node.shown = Rc::clone(sample);
+            if let Some((report, _)) = node.recent.back() {
+                node.shown = Rc::clone(report);
             }
         }
     }
 
-    /// Keeps the hosts in their places and on the screen, and forgets their past.
+    /// Keeps the hosts in their places, and forgets their past.
     pub fn rewind(&mut self) {
-        for node in &mut self.all {
-            (node.histories, node.recent, node.recent_bytes) = Default::default();
-            node.shown = Rc::new(Sample { host: node.shown.host.clone(), ..Sample::default() });
-            node.contact = Contact::Awaited;
-        }
+        self.all.iter_mut().for_each(|node| *node = Node::new(&node.shown().host));
     }
 }
 

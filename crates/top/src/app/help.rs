@@ -57,7 +57,7 @@ impl App {
             entries.extend(places.iter().filter_map(|(k, id)| Some(Entry::line(*k, id.as_ref()?))));
         }
         let Some(tile) = tiles.get(self.focus(&tiles)) else { return entries };
-        let sample = &tile.node.shown;
+        let sample = tile.node.shown();
         if let Some(device) = tile.device {
             let name = format!("GPU {} of {}: {}", device.index, sample.host, facts::name(device));
             entries.push(Entry::heading(name));

@@ -5,6 +5,8 @@ mod help;
 mod input;
 mod recording;
 mod setup;
+#[cfg(test)]
+mod tests;
 
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
@@ -111,7 +113,7 @@ impl App {
     }
 
     pub fn take(&mut self, report: Report) {
-        self.record(&report.sample);
+        self.record(&report);
         self.nodes.add(report);
     }
 
@@ -131,7 +133,7 @@ impl App {
         };
         let mut tiles = Vec::new();
         for (at, node) in self.nodes.all.iter().enumerate() {
-            let (before, devices) = (tiles.len(), node.shown.devices.iter().filter(is_shown));
+            let (before, devices) = (tiles.len(), node.shown().devices.iter().filter(is_shown));
             tiles.extend(devices.map(|device| Tile { at, node, device: Some(device) }));
             if tiles.len() == before {
                 tiles.push(Tile { at, node, device: None });
@@ -151,7 +153,7 @@ impl App {
         let mut rows = Vec::new();
         for Tile { at, node, device } in self.tiles() {
             let Some(device) = device else { continue };
-            let row = |process| Row { node: at, host: &node.shown.host, device, process };
+            let row = |process| Row { node: at, host: &node.shown().host, device, process };
             let passes = |row: &Row| self.filter.is_empty() || row.matches(&self.filter);
             rows.extend(device.processes.iter().map(row).filter(passes));
         }

@@ -3,15 +3,15 @@
 use std::fmt;
 use std::path::PathBuf;
 
-use wakeline_gpu::Sample;
 use wakeline_model::{Result, words};
 
 use super::App;
+use crate::source::Report;
 
 pub trait Recorder {
     /// Begins a new recording, and says where.
     fn start(&mut self) -> Result<PathBuf>;
-    fn append(&mut self, samples: &[&Sample]) -> Result<()>;
+    fn append(&mut self, reports: &[&Report]) -> Result<()>;
 }
 
 pub struct Recording {
@@ -45,9 +45,9 @@ impl App {
         self.count(appended);
     }
 
-    pub(super) fn record(&mut self, sample: &Sample) {
+    pub(super) fn record(&mut self, report: &Report) {
         if self.is_recording {
-            let appended = self.recorder.append(&[sample]).map(|()| 1);
+            let appended = self.recorder.append(&[report]).map(|()| 1);
             self.count(appended);
         }
     }

@@ -64,7 +64,7 @@ impl App {
         ]);
         items.extend(Column::ALL.map(Item::Column));
         items.push(Item::Heading("GPUs to show"));
-        for sample in self.nodes.all.iter().map(|node| &node.shown) {
+        for sample in self.nodes.all.iter().map(|node| node.shown()) {
             items.extend(sample.devices.iter().filter_map(|device| {
                 let name = format!("{} {} {}", sample.host, device.index, facts::name(device));
                 Some(Item::Gpu { uuid: device.uuid.clone()?, name })

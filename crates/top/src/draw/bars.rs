@@ -13,7 +13,7 @@ use crate::units;
 
 pub fn header(canvas: &mut Canvas, area: Rect, app: &App, tiles: &[Tile]) {
     let nodes = &app.nodes.all;
-    let samples = || nodes.iter().map(|node| &node.shown);
+    let samples = || nodes.iter().map(|node| node.shown());
     let mut pen = canvas.pen(area, 0);
     pen.text(if area.width >= 100 { " wakeline top  " } else { " " }, Tone::Accent);
     for (tone, text) in badges(app) {
@@ -35,7 +35,7 @@ pub fn header(canvas: &mut Canvas, area: Rect, app: &App, tiles: &[Tile]) {
 
     match &nodes[..] {
         [] => return,
-        [node] => pen.text(&node.shown.host, Tone::Strong),
+        [node] => pen.text(&node.shown().host, Tone::Strong),
         _ => pen.text(&counted(nodes.len(), "host"), Tone::Strong),
     };
     let mut add = |text: String, tone| {
@@ -43,7 +43,7 @@ pub fn header(canvas: &mut Canvas, area: Rect, app: &App, tiles: &[Tile]) {
             pen.skip(2).text(&text, tone);
         }
     };
-    let lost = nodes.iter().filter(|node| node.contact == Contact::Lost).count();
+    let lost = nodes.iter().filter(|node| node.contact() == Contact::Lost).count();
     if lost > 0 {
         add(format!("{lost} down"), Tone::Fault);
     }
@@ -68,7 +68,7 @@ pub fn header(canvas: &mut Canvas, area: Rect, app: &App, tiles: &[Tile]) {
 }
 
 fn badges(app: &App) -> Vec<(Tone, String)> {
-    let is_simulated = app.nodes.all.iter().any(|node| node.shown.simulated);
+    let is_simulated = app.nodes.all.iter().any(|node| node.shown().simulated);
     let replay = app.playback.map(|playback| match playback {
         _ if playback.is_over => "REPLAY ENDED".into(),
         _ if playback.is_paused => "REPLAY PAUSED".into(),

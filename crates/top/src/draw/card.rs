@@ -52,7 +52,7 @@ pub fn card(canvas: &mut Canvas, area: Rect, app: &App, tile: Tile, shape: Shape
     let mut rest = canvas.frame(area, if is_lit { Tone::Accent } else { Tone::Faint });
     let mut top = take(&mut rest, shape.height() - 2);
     let edge = Rect { x: area.x + 1, width: area.width.saturating_sub(2), ..area };
-    let host = if app.nodes.all.len() > 1 { &tile.node.shown.host } else { "" };
+    let host = if app.nodes.all.len() > 1 { &tile.node.shown().host } else { "" };
     let name = tile.device.map(|device| format!("GPU {}  {}", device.index, facts::name(device)));
     let title = format!(" {} ", format!("{host} {}", name.unwrap_or_default()).trim());
     let alert = tile.device.and_then(facts::alert_line).map(|(grade, text)| (grade.into(), text));
@@ -152,7 +152,7 @@ fn instances(canvas: &mut Canvas, area: Rect, device: &Device) {
 /// The compute view has no gauges for these, and names them while they work, as nvtop does.
 fn codecs(tile: Tile, device: &Device, settings: &Settings) -> Vec<(&'static str, String)> {
     let (span_ns, end_ns) =
-        (i64::from(settings.codec_seconds) * 1_000_000_000, tile.node.shown.time_unix_ns);
+        (i64::from(settings.codec_seconds) * 1_000_000_000, tile.node.shown().time_unix_ns);
     let history = tile.node.histories.get(&device.index);
     let is_shown = |metric: &Metric| {
         span_ns < 0 || history.is_some_and(|past| past.was_active(*metric, end_ns, span_ns))

@@ -42,7 +42,7 @@ pub fn screen(app: &App, buffer: &mut Buffer) -> Drawn {
     let body = take(&mut rest, height);
     match &app.nodes.all[..] {
         [] => _ = canvas.pen(body, 1).skip(2).text("Looking for GPUs...", Tone::Plain),
-        [node] if node.shown.devices.is_empty() => no_gpu(canvas, body, tiles[0]),
+        [node] if node.shown().devices.is_empty() => no_gpu(canvas, body, tiles[0]),
         _ => devices_and_processes(canvas, body, app, &tiles),
     }
     if let Some(open) = &app.dialog {
@@ -55,7 +55,8 @@ pub fn screen(app: &App, buffer: &mut Buffer) -> Drawn {
 fn devices_and_processes(canvas: &mut Canvas, mut rest: Rect, app: &App, tiles: &[Tile]) {
     let focus = app.focus(tiles);
     if tiles[focus].device.is_some() {
-        for note in tiles[focus].node.shown.notes.iter().take(usize::from(rest.height / 10).max(1))
+        for note in
+            tiles[focus].node.shown().notes.iter().take(usize::from(rest.height / 10).max(1))
         {
             canvas.pen(take(&mut rest, 1), 0).skip(1).text(note, Tone::Warning);
         }
@@ -91,12 +92,12 @@ fn devices_and_processes(canvas: &mut Canvas, mut rest: Rect, app: &App, tiles: 
 
 fn no_gpu(canvas: &mut Canvas, body: Rect, tile: Tile) {
     let mut rest = body.inner(Margin::new(2, 1));
-    if tile.node.contact != Contact::Answering {
+    if tile.node.contact() != Contact::Answering {
         let (tone, text) = vacancy(tile);
         return paragraph(canvas, &mut rest, &text, tone);
     }
     paragraph(canvas, &mut rest, "No GPU was found.", Tone::Warning);
-    for note in &tile.node.shown.notes {
+    for note in &tile.node.shown().notes {
         paragraph(canvas, &mut rest, note, Tone::Plain);
     }
     paragraph(canvas, &mut rest, "`wakeline top --demo` shows simulated devices.", Tone::Faint);
@@ -111,8 +112,8 @@ fn paragraph(canvas: &mut Canvas, rest: &mut Rect, text: &str, tone: Tone) {
 
 /// Why a host shows no device.
 fn vacancy(tile: Tile) -> (Tone, String) {
-    let sample = &tile.node.shown;
-    match tile.node.contact {
+    let sample = tile.node.shown();
+    match tile.node.contact() {
         Contact::Awaited => (Tone::Faint, "waiting for its first sample".into()),
         _ if !sample.devices.is_empty() => (Tone::Faint, "its GPUs are hidden: see F2".into()),
         Contact::Lost => (Tone::Fault, format!("DOWN: {}", sample.notes.join(" "))),

@@ -27,7 +27,7 @@ pub fn symbol(theme: Theme, line: usize) -> Option<char> {
 fn slices(tile: Tile, settings: &Settings, metric: Metric, count: usize) -> Vec<Extent> {
     let history = tile.device.and_then(|device| tile.node.histories.get(&device.index));
     let span_ns = i64::from(span_seconds(settings)) * 1_000_000_000;
-    let end_ns = tile.node.shown.time_unix_ns;
+    let end_ns = tile.node.shown().time_unix_ns;
     let mut slices =
         history.map_or_else(Vec::new, |past| past.slices(metric, end_ns, span_ns, count));
     if !settings.plot_reversed {

@@ -65,7 +65,7 @@ impl Widths {
                 (*column, spare) = (to, spare - cost);
             }
         };
-        let host = most(&|line| canvas.width(&line.0.node.shown.host)).max(4);
+        let host = most(&|line| canvas.width(&line.0.node.shown().host)).max(4);
         let host = if app.nodes.all.len() > 1 { host } else { 0 };
         let name = most(&|line| canvas.width(&name(line))).max(4);
         let (mut notes, mut small_bars, plots) = (0, 0, u16::from(app.settings.plots));
@@ -149,7 +149,7 @@ fn row(pen: &mut Pen, app: &App, line: &Line, widths: &Widths, is_lit: bool) {
     let tone = if is_lit { Tone::Accent } else { Tone::Plain };
     pen.repeat(if is_lit { pen.canvas.theme.pointer() } else { ' ' }, 1, tone);
     if widths.host > 0 {
-        pen.cell(&tile.node.shown.host, widths.host, false, tone);
+        pen.cell(&tile.node.shown().host, widths.host, false, tone);
     }
     pen.cell(&number(line), widths.number, true, tone);
     let Some(device) = tile.device else {

@@ -6,8 +6,6 @@ mod prometheus;
 mod readings;
 mod table;
 
-use serde::Serialize;
-use wakeline_gpu::Sample;
 use wakeline_model::Result;
 use wakeline_model::text::harmless_json;
 
@@ -32,14 +30,8 @@ pub type Print = fn(&str) -> Result<()>;
 pub struct Json(pub Print);
 
 impl Sink for Json {
-    fn take(&mut self, Report { sample, reachable }: &Report) -> Result<()> {
-        #[derive(Serialize)]
-        struct Line<'a> {
-            reachable: bool,
-            #[serde(flatten)]
-            sample: &'a Sample,
-        }
-        let line = serde_json::to_string(&Line { reachable: *reachable, sample });
+    fn take(&mut self, report: &Report) -> Result<()> {
+        let line = serde_json::to_string(report);
         self.0(&(harmless_json(line.expect("samples have text keys")) + "\n"))
     }
 }

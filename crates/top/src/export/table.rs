@@ -25,7 +25,7 @@ pub struct Table {
 impl Sink for Table {
     fn take(&mut self, report: &Report) -> Result<()> {
         self.reports.retain(|old| old.sample.host != report.sample.host);
-        self.reports.push(Report { sample: report.sample.clone(), reachable: report.reachable });
+        self.reports.push(report.clone());
         Ok(())
     }
 

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use wakeline_gpu::Sample;
 
-use super::{Feed, Order, Source};
+use super::{Feed, Order, Report, Source};
 
 /// A driver that is not kept loaded takes seconds to start.
 const FIRST_PATIENCE: Duration = Duration::from_secs(15);
@@ -45,7 +45,7 @@ impl Source for Live {
         thread::spawn(move || {
             // A screen must not stay empty while a driver hangs; a table is worth the wait.
             let first = read(if waits_for_rates { FIRST_PATIENCE } else { PATIENCE });
-            if !waits_for_rates && !feed.sample(first) {
+            if !waits_for_rates && !feed.report(Report::of(first)) {
                 return;
             }
             let mut due = Instant::now() + WARM_UP.min(interval);
@@ -54,7 +54,7 @@ impl Source for Live {
                     Ok(new) => (interval, due) = (new, Instant::now() + new.min(WARM_UP)),
                     Err(RecvTimeoutError::Disconnected) => return,
                     Err(RecvTimeoutError::Timeout) => {
-                        if !feed.sample(read(PATIENCE)) {
+                        if !feed.report(Report::of(read(PATIENCE))) {
                             return;
                         }
                         // After a delay it goes on from now, and does not catch up in a burst.

@@ -11,6 +11,7 @@ use std::sync::Arc;
 use std::sync::mpsc::SyncSender;
 use std::time::Duration;
 
+use serde::{Deserialize, Serialize};
 use wakeline_gpu::Sample;
 use wakeline_model::Result;
 
@@ -45,10 +46,29 @@ pub enum Order {
     Slower,
 }
 
+/// A line of the JSON stream, and of a recording.
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Report {
-    /// Of a host that cannot be reached: no devices, and the reason as its note.
-    pub sample: Sample,
+    #[serde(default = "yes")]
     pub reachable: bool,
+    /// Of a host that cannot be reached: no devices, and the reason as its note.
+    #[serde(flatten)]
+    pub sample: Sample,
+}
+
+fn yes() -> bool {
+    true
+}
+
+impl Report {
+    pub fn of(sample: Sample) -> Self {
+        Self { sample, reachable: true }
+    }
+
+    pub fn unreachable(host: &str, time_unix_ns: i64, reason: String) -> Self {
+        let (host, notes) = (host.into(), vec![reason]);
+        Self { sample: Sample { host, time_unix_ns, notes, ..Sample::default() }, reachable: false }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -84,7 +104,8 @@ impl Feed {
         self.events.send(event).is_ok()
     }
 
-    fn sample(&self, mut sample: Sample) -> bool {
+    fn report(&self, mut report: Report) -> bool {
+        let sample = &mut report.sample;
         if !self.gpus.is_empty() && !sample.devices.is_empty() {
             let found: Vec<_> = sample.devices.iter().map(|device| device.index).collect();
             sample.devices.retain(|device| self.gpus.contains(&device.index));
@@ -93,6 +114,6 @@ impl Feed {
                 sample.notes.push(format!("--gpus names none of the devices here: {found}"));
             }
         }
-        self.send(Event::Report(Report { sample, reachable: true }))
+        self.send(Event::Report(report))
     }
 }

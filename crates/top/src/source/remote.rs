@@ -9,10 +9,9 @@ use std::time::{Duration, Instant};
 use parking_lot::Mutex;
 use rustix::event::{PollFd, PollFlags, poll};
 use rustix::process::{Pid, Resource, Rlimit, Signal, getrlimit, kill_process, setrlimit};
-use wakeline_gpu::Sample;
 
 use super::received::{self, LONGEST_LINE};
-use super::{Event, Feed, Launcher, Report, Source};
+use super::{Feed, Launcher, Report, Source};
 use crate::units::now_unix_ns;
 
 /// A host is marked when its first sample takes this long, or a later one is this late.
@@ -99,9 +98,7 @@ impl Link {
     }
 
     fn mark(&self, reason: String) -> bool {
-        let (host, notes) = (self.host.clone(), vec![reason]);
-        let sample = Sample { host, time_unix_ns: now_unix_ns(), notes, ..Sample::default() };
-        self.feed.send(Event::Report(Report { sample, reachable: false }))
+        self.feed.report(Report::unreachable(&self.host, now_unix_ns(), reason))
     }
 
     /// Passes on the samples of one connection. Returns why it ended, or `None` if we are ending.
@@ -162,7 +159,7 @@ impl Link {
                 }
                 match received::sample(&pending, &self.host) {
                     Some(Ok(sample)) => {
-                        self.feed.sample(sample).then_some(())?;
+                        self.feed.report(Report::of(sample)).then_some(())?;
                         // A host that floods us is slowed down to a few times the rate we asked.
                         thread::sleep((self.launcher.interval / 8).min(Duration::from_millis(100)));
                         (heard, is_marked) = (Instant::now(), false);

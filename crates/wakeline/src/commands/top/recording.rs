@@ -2,7 +2,6 @@
 
 use std::path::{Path, PathBuf};
 
-use wakeline_gpu::Sample;
 use wakeline_model::{Error, Result, words};
 use wakeline_top::source::{Report, Samples};
 use wakeline_top::{Recorder, Sink};
@@ -30,8 +29,8 @@ impl Recorder for OnRequest {
         Ok(path)
     }
 
-    fn append(&mut self, samples: &[&Sample]) -> Result<()> {
-        self.0.iter_mut().try_for_each(|writer| writer.append(samples)).map_err(converted)
+    fn append(&mut self, reports: &[&Report]) -> Result<()> {
+        self.0.iter_mut().try_for_each(|writer| writer.append(reports)).map_err(converted)
     }
 }
 
@@ -51,7 +50,7 @@ impl Throughout {
 impl Sink for Throughout {
     fn take(&mut self, report: &Report) -> Result<()> {
         self.done.samples += 1;
-        self.writer.append([&report.sample]).map_err(converted)
+        self.writer.append([report]).map_err(converted)
     }
 
     fn finish(&mut self) -> Result<()> {
@@ -61,7 +60,7 @@ impl Sink for Throughout {
 }
 
 pub fn read(path: &Path) -> Result<Samples> {
-    let mut samples = Recording::open(path).map_err(converted)?.samples::<Sample>();
+    let mut samples = Recording::open(path).map_err(converted)?.samples::<Report>();
     let (name, mut told, mut has_ended) = (words::path(path), Vec::new(), false);
     // Damage is told as soon as it is known: most of it at the start, the rest at the end.
     let mut news = samples.damage().warnings();
