@@ -42,5 +42,6 @@ mod schemas;
 mod secrets;
 mod tables;
 mod times;
+mod top;
 mod usage;
 mod view;
