@@ -65,6 +65,43 @@ pub fn perfetto_query(corpus: &Corpus) -> Result<Command> {
     Ok(command)
 }
 
+/// The one on `PATH`, or else Debian's. That is in `contrib`, which is off by default, so it is
+/// fetched with package lists of its own and unpacked without root.
+pub fn nvtop() -> Result<PathBuf> {
+    let folder = workspace::target_folder("peers")?.join("nvtop");
+    let unpacked = folder.join("usr/bin/nvtop");
+    let starts = |program: &Path| process::run(Command::new(program).arg("--version"));
+    if let Some(found) = [Path::new("nvtop"), &unpacked].into_iter().find(|p| starts(p).is_ok()) {
+        return Ok(found.into());
+    }
+    eprintln!("Unpacking nvtop into {folder:?}");
+    let mut mirrors = Command::new("apt-get");
+    mirrors.args(["indextargets", "--format=deb $(REPO_URI) $(RELEASE) contrib", "Label: Debian"]);
+    let mirrors = String::from_utf8(process::run(&mut mirrors)?.stdout)?;
+    let source = mirrors.lines().min_by_key(|line| line.len());
+    let work = tempfile::tempdir()?;
+    let at = |name: &str| work.path().join(name);
+    fs::create_dir_all(at("lists/partial"))?;
+    fs::write(at("list"), source.context("install nvtop, or on Debian run `apt-get update`")?)?;
+    for action in [&["update"][..], &["download", "nvtop"]] {
+        let mut apt = Command::new("apt-get");
+        for (key, name) in [
+            ("Etc::SourceList", "list"),
+            ("Etc::SourceParts", "none"),
+            ("State::Lists", "lists"),
+            ("Cache", ""),
+        ] {
+            apt.arg("-o").arg(format!("Dir::{key}={}", at(name).display()));
+        }
+        process::run(apt.current_dir(work.path()).args(action))?;
+    }
+    let mut unpack = Command::new("sh");
+    process::run(
+        unpack.current_dir(work.path()).args(["-c", r#"dpkg -x nvtop*.deb "$0""#]).arg(&folder),
+    )?;
+    starts(&unpacked).map(|_| unpacked)
+}
+
 pub struct Nsys2prv {
     program: PathBuf,
     standin: PathBuf,

@@ -54,6 +54,10 @@ pub enum Case {
     View,
     /// view on 512 ranks with 100 M events: requests against 1 M events, frames, memory, opening again
     HugeView,
+    /// top with 8 GPUs and 200 processes, against nvtop and nvitop
+    Top,
+    /// The memory of top over 100,000 refreshes
+    TopMemory,
 }
 
 impl Case {
@@ -80,6 +84,8 @@ impl Case {
             Self::View => super::view::first_picture(runner),
             Self::HugeView => super::view::huge(runner),
             Self::ManyRanks => super::explain::growth(runner),
+            Self::Top => super::top::against_peers(runner),
+            Self::TopMemory => super::top::memory(runner),
         }
     }
 }

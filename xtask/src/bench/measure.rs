@@ -80,6 +80,19 @@ fn wait(pid: u32) -> io::Result<(ExitStatus, libc::rusage)> {
     succeeded(result).map(|()| (ExitStatus::from_raw(status), usage))
 }
 
+/// What all threads of a running process have used so far.
+#[cfg(target_os = "linux")]
+pub fn cpu_seconds(pid: u32) -> Result<f64> {
+    // SAFETY: a clock's id and a `timespec` are integers, and both pointers outlive the calls.
+    let (result, time) = unsafe {
+        let (mut clock, mut time) = (0, mem::zeroed::<libc::timespec>());
+        let found = libc::clock_getcpuclockid(pid.cast_signed(), &mut clock);
+        (if found == 0 { libc::clock_gettime(clock, &mut time) } else { found }, time)
+    };
+    ensure!(result == 0, "process {pid} has ended");
+    Ok(time.tv_sec as f64 + time.tv_nsec as f64 / 1e9)
+}
+
 /// The first two cores that this process may use.
 #[cfg(target_os = "linux")]
 pub fn two_cores() -> Result<[usize; 2]> {

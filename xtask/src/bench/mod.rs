@@ -10,6 +10,7 @@ mod pytorch;
 mod runner;
 mod stats;
 mod table;
+mod top;
 mod view;
 
 use std::fs;
