@@ -65,6 +65,9 @@ pub struct Monitor {
 impl Monitor {
     /// Returns at once; the devices are found in the background.
     pub fn start(options: Options) -> Self {
+        // A file is kept open for each process. Once there are threads, Linux stalls them all for
+        // some 10 ms whenever it doubles the table of descriptors, so the table is grown first.
+        _ = rustix::io::fcntl_dupfd_cloexec(std::io::stderr(), 1000);
         let job = Job::of(&options.environment).filter(|_| !options.all_devices);
         let host = Arc::new(Host::new(options));
         let search = |find: fn(&Arc<Host>) -> Found| {
