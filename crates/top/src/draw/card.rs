@@ -91,7 +91,7 @@ fn legend(pen: &mut Pen, settings: &Settings) {
     pen.skip(5).text(left, Tone::Faint).at_end(right, Tone::Faint, None);
     pen.skip(pen.left().saturating_sub(6 * settings.plot_metrics.len() as u16 + 1) / 2);
     for (line, &metric) in settings.plot_metrics.iter().enumerate() {
-        let symbol = plot::symbol(pen.canvas.theme, line).unwrap_or('━');
+        let symbol = plot::symbol(pen.canvas.theme, line).unwrap_or('⠶');
         pen.text(&format!(" {symbol} {} ", metric.label()), Tone::Of(metric));
     }
 }

@@ -18,9 +18,9 @@ pub fn span_seconds(settings: &Settings) -> u32 {
     settings.plot_seconds.max(settings.interval_ms / 50)
 }
 
-/// Without colour, lines of dots could not be told apart, so each line has its own symbol.
+/// Without colour, lines of dots could not be told apart, so all but the first have a symbol.
 pub fn symbol(theme: Theme, line: usize) -> Option<char> {
-    (theme.ascii || !theme.color).then(|| b"*-+xo#@%=~^v"[line % 12].into())
+    (theme.ascii || (!theme.color && line > 0)).then(|| b"*-+xo#@%=~^v"[line % 12].into())
 }
 
 /// From left to right.

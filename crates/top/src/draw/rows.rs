@@ -72,9 +72,9 @@ impl Widths {
         grow(&mut widths.host, host.min(12));
         grow(&mut notes, 12);
         grow(&mut widths.gauges[0].1, 6);
-        grow(&mut widths.name, name.min(10));
         grow(&mut widths.gauges[1].1, 6);
-        (11..=name.min(20)).for_each(|to| grow(&mut widths.name, to));
+        grow(&mut widths.name, name.min(9));
+        (10..=name.min(20)).for_each(|to| grow(&mut widths.name, to));
         grow(&mut widths.host, host.min(24));
         grow(&mut widths.history, 15 * plots);
         (7..=10).for_each(|to| widths.gauges[..2].iter_mut().for_each(|g| grow(&mut g.1, to)));
