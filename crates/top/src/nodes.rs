@@ -76,9 +76,11 @@ impl Nodes {
         if node.histories.len() > sample.devices.len() + 64 {
             node.histories.retain(|&index, _| sample.devices.iter().any(|d| d.index == index));
         }
+        // A paused screen keeps its own minute too, for F5.
+        let end_ns = if self.is_held { node.shown().time_unix_ns } else { sample.time_unix_ns };
         let bytes = weight(sample);
         while let Some((oldest, its_bytes)) = node.recent.front()
-            && (sample.time_unix_ns.saturating_sub(oldest.sample.time_unix_ns) > KEPT_NS
+            && (end_ns.saturating_sub(oldest.sample.time_unix_ns) > KEPT_NS
                 || node.recent.len() == MOST_SAMPLES
                 || node.recent_bytes + bytes > budget)
         {

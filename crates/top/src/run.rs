@@ -18,6 +18,8 @@ use crate::terminal::{self, Terminal};
 
 /// With nothing new it still draws this often: messages expire, and a hang-up shows as an error.
 const HEARTBEAT: Duration = Duration::from_secs(2);
+/// How long a stream may take to obey a signal.
+const GRACE: Duration = Duration::from_secs(10);
 
 #[derive(Clone, Debug, Default)]
 pub struct Limits {
@@ -38,8 +40,18 @@ impl Limits {
             Error::request(format!("cannot catch signals: {error}"), "raise `ulimit -n`")
         })?;
         source.start(feed.clone());
-        let copy = feed.clone();
-        thread::spawn(move || signals.forever().all(|signal| copy.send(Event::Signal(signal))));
+        let (copy, has_screen) = (feed.clone(), !more.is_empty());
+        let pass_on = move |signal: i32| {
+            if !has_screen {
+                // The loop never sees the signal while it writes to a pipe that nobody reads.
+                thread::spawn(move || {
+                    thread::sleep(GRACE);
+                    _ = signal_hook::low_level::emulate_default_handler(signal);
+                });
+            }
+            copy.send(Event::Signal(signal))
+        };
+        thread::spawn(move || signals.forever().all(pass_on));
         Ok((feed, receiver))
     }
 

@@ -141,7 +141,7 @@ fn any_size_and_any_text_give_lines_of_harmless_text_that_fit() {
         (app.settings.ascii, app.dialog) = (index % 5 == 0, None);
         press(&mut app, &[Tab, [Null, Enter, F(2), F(1), Down, Null, Null][index % 7]]);
         for line in lines(&mut app, width, height) {
-            assert!(!line.contains(is_unsafe) && line.width() == width.into(), "{line:?}");
+            assert!(!line.contains(is_unsafe) && line.width() == usize::from(width), "{line:?}");
             assert!(line.is_ascii() || !app.settings.ascii, "{line:?}");
         }
     }
@@ -156,6 +156,15 @@ fn f5_records_the_minute_before_it_and_all_until_f6() {
     app.take(demo(1, 96));
     assert_eq!(*seconds.0.borrow(), (30..=95).collect::<Vec<_>>());
     assert!(lines(&mut app, 80, 24)[23].contains("recorded 66 samples in x.wakeline"));
+}
+
+#[test]
+fn f5_on_a_paused_screen_records_the_minute_before_the_pause() {
+    let (mut app, seconds) = app_of((1..=90).map(|second| demo(1, second)));
+    press(&mut app, &[Char(' ')]);
+    (91..=200).for_each(|second| app.take(demo(1, second)));
+    press(&mut app, &[F(5)]);
+    assert_eq!(*seconds.0.borrow(), (30..=200).collect::<Vec<i64>>());
 }
 
 #[test]

@@ -88,6 +88,17 @@ fn a_stream_ends_quietly_when_its_reader_leaves() {
 }
 
 #[test]
+fn a_stream_that_nobody_reads_still_ends_on_a_signal() {
+    // One such sample is more than a pipe holds.
+    let sandbox = Sandbox::new();
+    let mut command = sandbox.command("top --demo 128 -l");
+    let mut stream = Running(command.stdout(Stdio::piped()).spawn().unwrap());
+    stream.0.stdout.as_mut().unwrap().read_exact(&mut [0u8; 1]).unwrap();
+    send(&stream.pid(), Signal::TERM);
+    until_true("the end of the stream", || stream.has_ended());
+}
+
+#[test]
 fn prometheus_gets_base_units_and_no_line_for_the_unknown() {
     let (_process, rig) = odd();
     let mut server = Running(rig.command("--prometheus 0").stderr(Stdio::piped()).spawn().unwrap());
