@@ -3,12 +3,14 @@
 pub mod cache;
 mod context;
 mod counts;
+pub mod folded;
 pub mod inputs;
 pub mod mpi_calls;
 mod ordered;
 pub mod otf2;
 pub mod output;
 pub mod paraver;
+pub mod perfetto;
 pub mod range_filter;
 mod run;
 mod scan;

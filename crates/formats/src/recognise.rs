@@ -54,8 +54,8 @@ impl Content {
     pub fn of_reader(reader: impl Read, name: &Path) -> io::Result<Self> {
         let (mut prefix, mut reader) = (Vec::new(), reader.take(PREFIX_LEN));
         reader.read_to_end(&mut prefix)?;
-        if Streamed::of(&prefix).is_some() {
-            reader.set_limit(Streamed::PREFIX_LEN);
+        if matches!(Self::of_bytes(&prefix, name), Self::Streamed(_) | Self::Unknown) {
+            reader.set_limit(Streamed::prefix_len(&prefix));
             // Such a file is read as far as it goes, and its reader tells of the damage.
             _ = reader.read_to_end(&mut prefix);
         }

@@ -1,7 +1,7 @@
 //! Puts every source on one time axis.
 
 use rustc_hash::FxHashMap;
-use wakeline_model::{Alignment, Clock, Error, Job, Result};
+use wakeline_model::{Alignment, Clock, Description, Error, Job, Result};
 
 use crate::Process;
 
@@ -45,6 +45,10 @@ pub fn align(
             return Err(Error::request(cause, "use --align wall-clock"));
         }
     };
+    if job.alignment == Alignment::WallClock && join_uptimes(job, processes, &mut offsets) {
+        let cause = "the hosts' clocks count from their boots";
+        warnings.push(format!("{cause}, so their captures are taken to have begun together"));
+    }
     if let Some(source) = lacking(&starts)
         && count > 1
         && job.alignment != Alignment::MpiInit
@@ -80,6 +84,31 @@ pub fn align(
         .find_map(|rank| starts[rank.source]?.checked_sub(job.clocks[rank.source].offset_ns))
         .filter(|&start| start >= EARLIEST_DATE);
     Ok(())
+}
+
+/// Lets each host begin at 0, if the clocks tell no date and cannot be one. Sources without a host
+/// name may well share one, if their captures overlap. Gives whether it did.
+fn join_uptimes(job: &Job, processes: &[Process], starts: &mut [i128]) -> bool {
+    let is_dated =
+        |about: &Description| about.profiler.is_none() || about.start_utc_ns >= Some(EARLIEST_DATE);
+    if job.hosts.len() < 2 || job.sources.iter().any(is_dated) {
+        return false;
+    }
+    let mut hosts = vec![(i128::MAX, i128::MIN); job.hosts.len()];
+    for process in processes.iter().filter(|process| !process.extent.is_empty()) {
+        let start = starts[process.source()];
+        let (first, last) = &mut hosts[job.host_of_source[process.source()]];
+        (*first, *last) = (start.min(*first), (start + i128::from(process.extent.last)).max(*last));
+    }
+    let timed = || hosts.iter().filter(|(first, last)| first <= last);
+    let overlap = timed().map(|host| host.0).max() <= timed().map(|host| host.1).min();
+    if overlap && job.hosts.iter().filter(|host| host.name.is_some()).count() < 2 {
+        return false;
+    }
+    for (start, &host) in starts.iter_mut().zip(&job.host_of_source) {
+        *start = start.saturating_sub(hosts[host].0).max(0);
+    }
+    true
 }
 
 /// Ranks leave `MPI_Init` at somewhat different times even by one clock. If hosts differ by

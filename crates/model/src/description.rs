@@ -4,6 +4,17 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+/// Most trusted first: under `srun mpirun`, every rank has the same `SLURM_PROCID`.
+pub const RANK_VARIABLES: [&str; 7] = [
+    "OMPI_COMM_WORLD_RANK",
+    "PMIX_RANK",
+    "PMI_RANK",
+    "MV2_COMM_WORLD_RANK",
+    "PALS_RANKID",
+    "RANK",
+    "SLURM_PROCID",
+];
+
 #[derive(Clone, Debug, Default)]
 pub struct Description {
     /// As the user named it.
@@ -37,6 +48,8 @@ pub struct Description {
     /// Hardware and versions that may differ between runs, by label.
     pub facts: BTreeMap<&'static str, String>,
     pub communicators: Vec<Communicator>,
+    /// Of a dump of PyTorch's flight recorder.
+    pub groups: Vec<GroupProgress>,
     pub diagnostics: Vec<Diagnostic>,
     /// Of a source that holds a whole job. Its ranks are then exactly those of `mpi_ranks`,
     /// and its `ordinals` are sorted.
@@ -128,6 +141,32 @@ pub struct Communicator {
     pub identity: Option<(i64, i64)>,
     /// World ranks in the communicator's order; empty unless recorded.
     pub members: Vec<u32>,
+}
+
+/// How far one rank has come in a process group, whose collectives are numbered from 1.
+#[derive(Clone, Debug, Default)]
+pub struct GroupProgress {
+    pub name: String,
+    pub purpose: Option<String>,
+    /// World ranks in the group's order; empty unless recorded.
+    pub members: Vec<u32>,
+    /// The number of the last collective that it asked for.
+    pub entered: u64,
+    /// Its unfinished collectives, in order, and its unfinished sends and receives.
+    pub open: Vec<OpenCall>,
+    pub messages: Vec<OpenCall>,
+}
+
+#[derive(Clone, Debug)]
+pub struct OpenCall {
+    pub sequence: u64,
+    pub name: String,
+    /// Its type and sizes.
+    pub input: String,
+    /// A rank within the group.
+    pub peer: Option<u32>,
+    /// Since 1970.
+    pub since_ns: i64,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -25,7 +25,8 @@ pub use catalog::{
 pub use cell::Cell;
 pub use collector::{Batch, Collector, Extent};
 pub use description::{
-    Communicator, Description, Diagnostic, ForeignType, Gpu, Ordinal, Placement, Severity,
+    Communicator, Description, Diagnostic, ForeignType, Gpu, GroupProgress, OpenCall, Ordinal,
+    Placement, RANK_VARIABLES, Severity,
 };
 pub use error::{Error, Result};
 pub use event::{Event, Flags, Record, Records};

@@ -14,9 +14,11 @@ mod info;
 mod job;
 mod nsys2prv;
 mod otf2;
+mod perfetto;
 mod pertalde;
 mod pytorch;
 mod read_back;
+mod rocm;
 mod same_bytes;
 mod secrets;
 mod sql;
@@ -72,6 +74,10 @@ enum Part {
     Pytorch,
     /// The viewer's index, against SQL and the tables
     View,
+    /// rocprofv3's files, against Python's csv and json
+    Rocm,
+    /// The outputs for Perfetto, in its trace processor
+    Perfetto,
     /// report and view, in Chromium
     Browser,
     /// OTF2, against the official library
@@ -111,6 +117,15 @@ pub fn run(options: &Options) -> Result<bool> {
     if options.part.map_or(options.only.is_empty(), |part| part == Part::Gpu) {
         let corpus = Corpus::open(&options.corpus.clone().unwrap_or_else(Corpus::default_folder))?;
         passed &= gpu::run(&corpus, &workspace::wakeline(options.wakeline.as_deref())?)?;
+    }
+    type Check = fn(&Corpus, &Path) -> Result<bool>;
+    let checks: [(Part, Check); 2] = [(Part::Rocm, rocm::run), (Part::Perfetto, perfetto::run)];
+    for (own, check) in checks {
+        if options.part.map_or(options.only.is_empty(), |part| part == own) {
+            let corpus =
+                Corpus::open(&options.corpus.clone().unwrap_or_else(Corpus::default_folder))?;
+            passed &= check(&corpus, &workspace::wakeline(options.wakeline.as_deref())?)?;
+        }
     }
     if options.part.map_or(options.only.is_empty(), |part| part == Part::Faults) {
         let wakeline = workspace::wakeline(options.wakeline.as_deref())?;

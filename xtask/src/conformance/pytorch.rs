@@ -57,13 +57,13 @@ pub struct Ours<'a> {
 }
 
 impl Ours<'_> {
-    fn run(&self, line: &str, input: &Path) -> Result<Vec<u8>> {
+    pub fn run(&self, line: &str, input: &Path) -> Result<Vec<u8>> {
         let mut command = Command::new(self.program);
         command.current_dir(self.folder).args(line.split_whitespace()).arg(input);
         Ok(process::run(&mut command)?.stdout)
     }
 
-    fn table(&self, report: &str, input: &Path) -> Result<Table> {
+    pub fn table(&self, report: &str, input: &Path) -> Result<Table> {
         self.run(&format!("stats -f csv --force-overwrite=true -o t -r {report}"), input)?;
         Table::read_csv(&self.folder.join(format!("t_{report}.csv")))
     }
@@ -77,8 +77,8 @@ impl Ours<'_> {
                 let sums = json!([row[2].parse::<u64>()?, row[1].parse::<u64>()?]);
                 found.insert(row[row.len() - 1].clone(), sums);
             }
-            // These are made from operators, and `volume` checks them.
-            found.retain(|name, _| !name.starts_with("NCCL:"));
+            // PyTorch's are made from operators, and `volume` checks them.
+            found.retain(|name, _| !name.starts_with("NCCL:") || !expected[name].is_null());
             for (name, sums) in expected.as_object().context("no rows")? {
                 let ours = found.remove(name);
                 faults.extend(

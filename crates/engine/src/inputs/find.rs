@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use wakeline_formats::recognise::{Compression, Content, is_named_as_trace, without_compression};
 use wakeline_formats::streamed::Streamed;
-use wakeline_formats::{otf2, paraver, unpack};
+use wakeline_formats::{otf2, paraver, rocm, unpack};
 use wakeline_model::text::natural_order;
 use wakeline_model::{Error, Result};
 
@@ -21,11 +21,14 @@ pub struct Found {
     /// Of what is inside, if it is compressed.
     pub content: Content,
     pub compression: Option<Compression>,
+    /// The other CSV files of its process.
+    pub parts: Vec<Found>,
 }
 
 impl Found {
     pub fn len(&self) -> u64 {
         fs::metadata(&self.path).map_or(0, |about| about.len())
+            + self.parts.iter().map(Found::len).sum::<u64>()
     }
 
     fn is_streamed(&self) -> bool {
@@ -62,7 +65,13 @@ pub fn find(
         if !seen.insert(place.canonicalize().unwrap_or_else(|_| place.clone())) {
             warnings.push(format!("{:?} was given twice, and is used once", file.path));
         } else if file.is_streamed() {
-            groups.entry((without_compression(&place), false)).or_default().push(file);
+            let is_rocm =
+                matches!(file.content, Content::Streamed(Streamed::RocmCsv | Streamed::RocmJson));
+            let process = rocm::process_of(&place).filter(|_| is_rocm);
+            groups
+                .entry((process.unwrap_or_else(|| without_compression(&place)), false))
+                .or_default()
+                .push(file);
         } else if is_named_as_trace(&place) {
             groups
                 .entry((without_compression(&place).with_extension(""), true))
@@ -213,22 +222,35 @@ fn identify(path: &Path) -> Result<Found> {
         Content::Compressed(compression) => (unpack::peek(path, compression)?, Some(compression)),
         content => (content, None),
     };
-    Ok(Found { path: path.into(), content, compression })
+    Ok(Found { path: path.into(), content, compression, parts: Vec::new() })
 }
 
 /// Picks among `x.qdstrm`, `x.nsys-rep`, `x.sqlite` and `x.sqlite.xz`, which are one capture.
 fn choose(mut group: Vec<Found>, exporter: &Exporter, warnings: &mut Vec<String>) -> Found {
     group.sort_by_key(|file| file.compression.is_some());
+    // rocprofv3's JSON tells all that its CSV files do, and the sizes of copies.
+    group.sort_by_key(|file| file.content == Content::Streamed(Streamed::RocmCsv));
     let mut take = |content| {
         group.iter().position(|file| file.content == content).map(|index| group.remove(index))
     };
     let (report, given) = (take(Content::Report), take(Content::Sqlite));
-    let chosen = match (report, given) {
+    let mut chosen = match (report, given) {
         (Some(report), given) => report_or_export(report, given, exporter, warnings),
         (None, Some(export)) => export,
         (None, None) => group.remove(0),
     };
-    for other in group.iter().filter(|other| other.content != Content::UnfinishedCapture) {
+    for other in group.into_iter().filter(|other| other.content != Content::UnfinishedCapture) {
+        if other.content == Content::Streamed(Streamed::RocmCsv) {
+            let is_copy = |known: &Found| {
+                without_compression(&known.path) == without_compression(&other.path)
+            };
+            if other.content != chosen.content {
+                continue;
+            } else if !chosen.parts.iter().chain([&chosen]).any(is_copy) {
+                chosen.parts.push(other);
+                continue;
+            }
+        }
         let (other, chosen) = (&other.path, &chosen.path);
         warnings.push(format!("{other:?} is left out as another copy of {chosen:?}"));
     }
@@ -275,7 +297,7 @@ fn usable(file: Found) -> Result<Found> {
             ("holds only the labels of a Paraver trace", "give the .prv or .prv.gz file beside it")
         }
         Content::Unknown => (
-            "is not an Nsight Systems report, a SQLite export of one, or a Paraver, OTF2 or JSON trace",
+            "is not an Nsight Systems report, a SQLite export of one, or a Paraver, OTF2, JSON or rocprofv3 trace",
             "give a .nsys-rep, .qdrep, .sqlite, .json or .prv file, plain or compressed with gzip, xz or zstd, or a .otf2 file",
         ),
     };

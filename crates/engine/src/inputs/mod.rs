@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 
 use wakeline_formats::recognise::Content;
 use wakeline_formats::recording::Recording;
-use wakeline_formats::{nsys, otf2, paraver, staged, unpack};
+use wakeline_formats::{nsys, otf2, paraver, rocm, staged, unpack};
 use wakeline_model::{Description, Error, Result, Source};
 
 use crate::Context;
@@ -182,10 +182,17 @@ fn open(
             return Ok((Box::new(archive), warnings));
         }
         Content::Streamed(format) => {
-            let Found { path, compression, .. } = &found;
             let (stop, advance) = (&context.stop, &|bytes| context.progress.advance(bytes));
-            let input = staged::Input { path, compression: *compression, room, stop, advance };
-            let (source, warnings) = format.open(&input, &spare("staged")?)?;
+            let files = [&found].into_iter().chain(&found.parts);
+            let inputs = files.map(|file| staged::Input {
+                path: &file.path,
+                compression: file.compression,
+                room,
+                stop,
+                advance,
+            });
+            let inputs: Vec<_> = inputs.collect();
+            let (source, warnings) = format.open(&inputs, &spare("staged")?)?;
             return Ok((Box::new(source), warnings));
         }
         Content::Recording => {
@@ -193,7 +200,17 @@ fn open(
             return Ok((Box::new(recording), warnings));
         }
         Content::Report => exporter.export(&found.path, unpacked, describe)?,
-        _ => describe(&unpacked("sqlite")?)?,
+        _ => {
+            let path = unpacked("sqlite")?;
+            match describe(&path) {
+                Err(error @ Error::Input { .. }) => {
+                    let (paths, scratch) = ((&*path, &*found.path), || spare("staged"));
+                    let database = rocm::database::open(paths, (room, &context.stop), scratch)?;
+                    return Ok((Box::new(database.ok_or(error)?), Vec::new()));
+                }
+                export => export?,
+            }
+        }
     };
     Ok((Box::new(export), Vec::new()))
 }

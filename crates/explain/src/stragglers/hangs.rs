@@ -13,7 +13,7 @@ use crate::skeleton::Actor;
 /// longest time from one to the next.
 const STUCK: i64 = 3;
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Default, Serialize)]
 pub struct Hang {
     pub operation: String,
     /// How many of its group's collectives were completed in the capture before it.
@@ -25,6 +25,17 @@ pub struct Hang {
     pub since_ns: i64,
     /// Whether the capture went on for long enough to rule out that it merely ended there.
     pub is_certain: bool,
+    /// These three are known from flight-recorder dumps only.
+    pub group: Option<String>,
+    pub without_dump: Vec<u32>,
+    /// What the members called, if they did not all call the same.
+    pub variants: Vec<Variant>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Variant {
+    pub call: String,
+    pub ranks: Vec<u32>,
 }
 
 /// Those whose missing ranks wait for nobody else come first.
@@ -128,5 +139,6 @@ fn of_group(study: &Study, group: &Group) -> Option<Hang> {
         blocked: Vec::new(),
         since_ns,
         is_certain: stuck.iter().any(|&(.., is_certain)| is_certain),
+        ..Hang::default()
     })
 }

@@ -3,6 +3,7 @@
 mod bubbles;
 mod causes;
 mod critical_path;
+mod dumps;
 mod hangs;
 mod iterations;
 mod links;
@@ -172,7 +173,7 @@ impl Stragglers {
             },
             stragglers,
             exclude,
-            hangs: hangs::find(study),
+            hangs: [dumps::find(&capture.run.job), hangs::find(study)].concat(),
             has_peers: classes.iter().any(|class| class.len() > 1),
             runtime_ns: window.span.ns(),
             iterations,

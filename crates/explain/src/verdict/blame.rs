@@ -61,13 +61,30 @@ pub fn describe_hang(hang: &Hang) -> String {
         hang.missing.iter().copied().filter(|rank| !hang.blocked.contains(rank)).collect();
     let (absent, why) =
         if own.is_empty() { (&hang.missing, ", being stuck in another") } else { (&own, "") };
+    let operation = &hang.operation;
+    let mut causes = Vec::new();
+    if !hang.variants.is_empty() {
+        let each = hang.variants.iter().take(4);
+        let each = each.map(|it| format!("rank {} called {}", some_ranges(&it.ranks), it.call));
+        causes.push(format!("the ranks disagree: {}", Vec::from_iter(each).join(", but ")));
+    }
+    if !absent.is_empty() {
+        causes.push(format!("rank {} never entered {operation}{why}", some_ranges(absent)));
+    }
+    if !hang.without_dump.is_empty() {
+        let ranks = some_ranges(&hang.without_dump);
+        causes.push(format!("rank {ranks} left no dump, so it may have died before {operation}"));
+    }
+    if causes.is_empty() {
+        causes.push(format!("nobody is missing from {operation}, so suspect the network or a GPU"));
+    }
     format!(
-        "rank {} never entered {}{why}; rank {} entered it at {}, after {} of the group",
-        some_ranges(absent),
-        hang.operation,
+        "{}; rank {} entered it at {}, after {} of {}",
+        causes.join("; "),
         some_ranges(&hang.entered),
         duration(hang.since_ns),
         counted(hang.completed, "collective"),
+        hang.group.as_ref().map_or("the group".into(), |name| format!("group {name}")),
     )
 }
 

@@ -152,8 +152,12 @@ impl Reader {
     }
 
     fn label(&mut self, event: &Fields<'_>) {
-        let name = event.args.get("name");
+        let [name, lane_of, rank, host] = event.args.pick(["name", "lane_of", "rank", "host"]);
         match event.name.bare() {
+            b"thread_name" if !lane_of.is_absent() => {
+                let lane = self.processes.thread(event, &mut self.stage);
+                self.processes.lanes.extend(lane_of.word().map(|tid| (lane, tid)));
+            }
             b"thread_name" => {
                 let thread = self.processes.thread(event, &mut self.stage);
                 let name = self.stage.name(name.text().trim_ascii());
@@ -162,6 +166,10 @@ impl Reader {
             b"process_name" => {
                 let pid = self.processes.pid(event.pid, &mut self.stage);
                 self.stage.description.process_names.extend(name.string().map(|name| (pid, name)));
+                if let Some((rank, host)) = rank.word().zip(host.string()) {
+                    self.stage.description.mpi_ranks.insert(pid, rank);
+                    self.processes.note_rank(pid, host);
+                }
             }
             _ => {}
         }

@@ -20,6 +20,7 @@ use crate::staged::{Input, Stage, Staged};
 use events::Reader;
 use header::Header;
 use pieces::State;
+pub(crate) use pytorch::DIRECTIONS;
 
 /// Members that hold data of their own, in any amount.
 const UNREAD: [&str; 4] = ["samples", "stackFrames", "systemTraceEvents", "powerTraceAsString"];

@@ -5,7 +5,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::FxHashMap;
-use wakeline_model::{Event, Gpu, Place};
+use wakeline_model::{Event, Gpu, Ordinal, Place};
 
 use super::fields::Fields;
 use crate::json::Value;
@@ -19,6 +19,9 @@ const RECENT: usize = 1 << 14;
 #[derive(Default)]
 pub struct Processes {
     made_up: FxHashMap<Box<[u8]>, u32>,
+    /// In our own traces: the thread that a tid is a lane of, and the host of each pid.
+    pub lanes: FxHashMap<(u32, u32), u32>,
+    host_names: BTreeMap<u32, String>,
     /// Those with operators or calls, and whether they have calls.
     hosts: BTreeMap<u32, bool>,
     /// By the low bits of a correlation id: all of it, and the pid.
@@ -64,7 +67,12 @@ impl Processes {
             let name = stage.name(&event.tid.text());
             stage.thread_names.insert((pid, tid), name);
         }
-        (pid, tid)
+        (pid, self.lanes.get(&(pid, tid)).copied().unwrap_or(tid))
+    }
+
+    pub fn note_rank(&mut self, pid: u32, host: String) {
+        self.note_host(pid, true);
+        self.host_names.insert(pid, host);
     }
 
     #[inline]
@@ -117,8 +125,30 @@ impl Processes {
         }
         let moved = stage.tracks.iter_mut().filter(|(pid, _)| is_moved(*pid));
         moved.for_each(|(pid, _)| *pid = host_of(*pid));
-        name_devices(stage);
+        if self.host_names.is_empty() {
+            name_devices(stage);
+        } else {
+            self.keep_hosts_apart(stage);
+        }
         true
+    }
+
+    /// A source has one host, so the GPUs of several are numbered through.
+    fn keep_hosts_apart(&self, stage: &mut Stage) {
+        let hosts = BTreeSet::from_iter(self.host_names.values());
+        if hosts.len() == 1 {
+            stage.description.host = hosts.first().map(|&name| name.clone());
+            return;
+        }
+        let gpu = |&(pid, place): &(u32, Place)| match place {
+            Place::Stream { ordinal, .. } => Some(((self.host_names.get(&pid), ordinal), pid)),
+            _ => None,
+        };
+        let used = Vec::from_iter(BTreeSet::from_iter(stage.tracks.iter().filter_map(gpu)));
+        for (users, gpu) in used.chunk_by(|a, b| a.0 == b.0).zip(0..) {
+            let entry = |&((_, ordinal), pid)| Ordinal { pid: Some(pid), ordinal, gpu };
+            stage.description.ordinals.extend(users.iter().map(entry));
+        }
     }
 }
 

@@ -13,8 +13,8 @@ use crate::json::Value;
 use crate::staged::Launch;
 
 /// The first of `detail::COPY_KINDS`, as the profiler spells them.
-const DIRECTIONS: [&[u8]; 11] =
-    [b"", b"HtoD", b"DtoH", b"HtoA", b"AtoH", b"AtoA", b"AtoD", b"DtoA", b"DtoD", b"HtoH", b"PtoP"];
+pub const DIRECTIONS: [&str; 11] =
+    ["", "HtoD", "DtoH", "HtoA", "AtoH", "AtoA", "AtoD", "DtoA", "DtoD", "HtoH", "PtoP"];
 
 #[derive(Default)]
 pub struct PyTorch {
@@ -167,7 +167,8 @@ impl Reader {
 fn transfer(name: &[u8], bytes: Option<u64>) -> Transfer {
     let mut parts = name.split(|byte| b"(>)".contains(byte));
     let direction = parts.next().and_then(|head| head.split(|&byte| byte == b' ').nth(1));
-    let copy_kind = DIRECTIONS.iter().position(|&known| Some(known) == direction).unwrap_or(0);
+    let copy_kind =
+        DIRECTIONS.iter().position(|known| Some(known.as_bytes()) == direction).unwrap_or(0);
     let [source, destination] = [(); 2].map(|()| {
         let part = parts.next().unwrap_or_default();
         let part = part.strip_suffix(b"-").unwrap_or(part).trim_ascii();

@@ -6,7 +6,9 @@
 mod cursor;
 mod stream;
 mod value;
+mod walk;
 
 pub use cursor::{Cursor, Fault, MAX_DEPTH, Parsed};
 pub use stream::{MAX_ITEM_BYTES, Stream};
 pub use value::Value;
+pub use walk::{Halt, Walked};

@@ -2,16 +2,7 @@
 
 use std::collections::BTreeMap;
 
-/// Most trusted first: under `srun mpirun`, every rank has the same `SLURM_PROCID`.
-const RANK_VARIABLES: [&str; 7] = [
-    "OMPI_COMM_WORLD_RANK",
-    "PMIX_RANK",
-    "PMI_RANK",
-    "MV2_COMM_WORLD_RANK",
-    "PALS_RANKID",
-    "RANK",
-    "SLURM_PROCID",
-];
+use wakeline_model::RANK_VARIABLES;
 
 const JOB_VARIABLES: [&str; 15] = [
     "SLURM_JOB_NAME",

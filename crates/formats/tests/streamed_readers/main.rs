@@ -3,6 +3,7 @@
 mod chrome;
 mod damage;
 mod read_everything;
+mod rocm;
 
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};

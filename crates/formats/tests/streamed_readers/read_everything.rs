@@ -36,7 +36,7 @@ pub fn read_everything(format: Streamed, text: &[u8], room: Room) -> Result<Ever
     std::fs::write(path, text).unwrap();
     let say = |message: String| message.replace(folder.path().to_str().unwrap(), "");
     let input = Input { path, compression: None, room, stop: &Stop::default(), advance: &|_| {} };
-    let opened = format.open(&input, &folder.path().join("scratch"));
+    let opened = format.open(&[input], &folder.path().join("scratch"));
     let (source, warnings) = opened.map_err(|error| say(error.to_string()))?;
 
     let (catalog, mut all) = (Mutex::default(), Everything::default());

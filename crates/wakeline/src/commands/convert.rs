@@ -9,22 +9,23 @@ use wakeline_engine::inputs::Inputs;
 use wakeline_engine::output::{self, Output};
 use wakeline_engine::paraver::{self, Converted, Files};
 use wakeline_engine::timeline::{Selection, TimeFilter};
-use wakeline_engine::{Context, otf2};
+use wakeline_engine::{Context, folded, otf2, perfetto};
 use wakeline_formats::paraver::Style;
-use wakeline_model::{KindSet, Result};
+use wakeline_model::{Error, KindSet, Result};
 
 use crate::options::{Reading, Running, kinds, values};
-use crate::{console, summary};
+use crate::{console, summary, words};
 
 const EXAMPLES: &str = "\
 Examples:
   wakeline convert -o run.prv reports/
   wakeline convert -o run.prv.gz 'reports/rank*.nsys-rep'
   wakeline convert -o run.otf2 reports/
+  wakeline convert -o run.pftrace reports/
   wakeline convert -o step.prv --filter-nvtx step/3 --ranks 0-3 reports/
   wakeline convert -o gpu.prv --types gpu,cuda_api,nvtx --filter-time 1.5s/2s run.sqlite.xz";
 
-/// Merge Nsight Systems reports into one Paraver or OTF2 trace, or cut one
+/// Merge Nsight Systems reports into one Paraver, OTF2 or Perfetto trace, or cut one
 #[derive(clap::Args, Default)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
@@ -33,7 +34,7 @@ pub struct Args {
     #[arg(required = true, value_name = "INPUT", value_hint = ValueHint::AnyPath)]
     pub inputs: Vec<PathBuf>,
     /// The trace to write, NAME.prv or NAME.prv.gz, with NAME.pcf and NAME.row beside it; or
-    /// NAME.otf2, with NAME.def and the folder NAME
+    /// NAME.otf2, with NAME.def and the folder NAME; or NAME.pftrace, NAME.json or NAME.folded
     #[arg(short, long, value_name = "FILE", value_hint = ValueHint::FilePath)]
     pub output: PathBuf,
     /// Replace an existing output
@@ -84,11 +85,41 @@ pub fn run(args: &Args) -> Result<()> {
         tell(context, &converted, &written, (began, args.running.quiet));
         return Ok(());
     }
+    if let Some(format) = perfetto::Format::of(&args.output) {
+        let mut file = Output::create(&args.output, args.force)?;
+        let converted = perfetto::convert(&context, open()?, &selection, (&mut file, format))?;
+        return finish(context, &converted, vec![file], (began, args.running.quiet));
+    } else if args.output.extension().is_some_and(|extension| extension == "folded") {
+        return fold(args, &context, &selection);
+    }
     let mut files = Files::create(&args.output, args.force)?;
     let inputs = open()?;
     let converted =
         paraver::convert(&context, inputs, (&selection, &Style::default()), Some(&mut files))?;
     finish(context, &converted, files.into_outputs(), (began, args.running.quiet))
+}
+
+fn fold(args: &Args, context: &Context, selection: &Selection) -> Result<()> {
+    let whole = Selection {
+        kinds: kinds::union(&[]),
+        alignment: selection.alignment,
+        ..Selection::default()
+    };
+    if *selection != whole {
+        let remedy = "name the reports that you want, or use `wakeline stats -r cpu_sample_sum`";
+        return Err(Error::usage("folded stacks take no selection", remedy));
+    }
+    let mut file = Output::create(&args.output, args.force)?;
+    let inputs = Inputs::open(context, &args.inputs, &args.reading.input_options())?;
+    let (run, samples) = folded::convert(context, inputs, &mut file)?;
+    output::commit(vec![file], &context.stop)?;
+    context.progress.begin("", 0);
+    console::say(&summary::warnings(&run));
+    if !args.running.quiet {
+        let (samples, path) = (words::counted(samples, "CPU sample"), words::path(&args.output));
+        console::say(&format!("{}wrote {samples} to {path}\n", summary::notes(&run)));
+    }
+    Ok(())
 }
 
 /// Gives the outputs their names, and tells the user about them.

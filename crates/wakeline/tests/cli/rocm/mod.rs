@@ -1,0 +1,34 @@
+//! rocprofv3's files, against `docs/rocm.md`. The same small run is written in each format.
+
+mod csv;
+mod database;
+mod json;
+
+use serde_json::Value;
+
+use crate::support::*;
+
+const KERNEL: &str = "void scale<float>(float*, int)";
+
+/// A range `step` of 900 ns holds a launch and a copy, each with its work on agent 4.
+#[track_caller]
+fn is_the_run(sandbox: &Sandbox, input: &str) -> Value {
+    let work = sandbox.stats(&format!("-r cuda_gpu_trace {input}"));
+    assert_eq!(
+        work.pick("Start,Duration,CorrId,GrdX,BlkX,Reg/Trd,Strm,Name"),
+        [
+            format!("200,300,2,16,64,12,3,{KERNEL}"),
+            "600,100,3,,,,3,[CUDA memcpy Host-to-Device]".into()
+        ]
+    );
+    let projected = sandbox.stats(&format!("-r nvtx_gpu_proj_sum {input}"));
+    assert_eq!(projected.pick("Range,Total Proj Time,Total Range Time"), [":step,500,900"]);
+    sandbox.convert(input);
+    let info = sandbox.info(input);
+    assert_eq!(info["ranks"].as_array().unwrap().len(), 1);
+    assert_eq!([&info["ranks"][0]["pid"], &info["ranks"][0]["devices"][0]], [70, 4]);
+    assert_eq!([&info["events"]["cuda_api"], &info["events"]["nvtx_mark"]], [2, 1]);
+    assert_eq!(info["hosts"][0]["devices"][0]["name"], "MI300X");
+    assert_eq!(info["origin_utc_ns"], Value::Null);
+    info
+}
