@@ -110,7 +110,7 @@ fn request_cost(viewer: &Viewer, is_heat: bool, repeats: u32) -> Result<f64> {
     let request = |view: i64| {
         let (level, share) =
             (levels[view as usize % levels.len()], (view * 7919 % VIEWS) as f64 / VIEWS as f64);
-        let room = (last - first - (256 * width << level)).max(0);
+        let room = (last - first - ((256 * width) << level)).max(0);
         let left = (first + (room as f64 * share) as i64) >> level >> 8;
         let rows = lanes
             .iter()

@@ -32,7 +32,7 @@ use wakeline_model::{
 };
 
 use crate::index::store::{Pen, Store};
-use crate::index::{About, Directory, Index, MAX_TIME};
+use crate::index::{About, Content, Directory, Index, MAX_TIME};
 use gather::{Gatherer, Stream};
 use labels::Labels;
 use preview::Preview;
@@ -186,6 +186,14 @@ fn sweep_all(
         Ok(swept)
     })?;
     pens.into_inner().iter_mut().try_for_each(Pen::flush)?;
+    let lanes = swept.iter_mut().flat_map(|one| &mut one.lanes);
+    let maps = lanes.filter_map(|lane| {
+        if let Content::Heat(map) = &mut lane.content { Some(Mutex::new(map)) } else { None }
+    });
+    let maps: Vec<_> = maps.collect();
+    let store_dense = |pen: &mut _, at: usize| maps[at].lock().store_dense(store, pen);
+    let mut pens = context.for_each(context.jobs(), maps.len(), || Pen::new(store), store_dense)?;
+    pens.iter_mut().try_for_each(Pen::flush)?;
     swept.sort_by_key(|one| plan.run.process(one.process).key);
     Ok(swept)
 }

@@ -4,6 +4,7 @@ use rustc_hash::FxHashMap;
 use wakeline_model::{Event, Result, TrackId};
 
 use super::details::Details;
+use crate::index::heat_map::HeatMap;
 use crate::index::items::{Entry, Sample, Spot, Stretch};
 use crate::index::pyramid::{Pyramid, PyramidWriter};
 use crate::index::store::{List, Pen};
@@ -139,7 +140,7 @@ impl<'a> Rows<'a> {
     }
 
     pub fn add_heat(&mut self, track: TrackId, heat: Pyramid<Stretch>) {
-        let content = Writer::Done(Content::Heat(heat));
+        let content = Writer::Done(Content::Heat(HeatMap::new(heat)));
         self.lanes.push(LooseLane { key: (track, None, 0), depth: 0, content });
     }
 

@@ -1,5 +1,6 @@
 //! A run as the timeline needs it: a tree of rows, whose lanes lie in one file.
 
+pub mod heat_map;
 pub mod items;
 pub mod pyramid;
 pub mod shares;
@@ -13,7 +14,8 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 use wakeline_model::{Error, NameId, Result};
 
-use items::{Entry, Launch, Sample, Spot, Stretch};
+use heat_map::HeatMap;
+use items::{Entry, Launch, Sample, Spot};
 use pyramid::Pyramid;
 use store::{List, Store};
 
@@ -77,7 +79,7 @@ pub enum Content {
     Instants(Pyramid<Entry>),
     /// With its least and greatest value.
     Counter(Pyramid<Sample>, [f64; 2]),
-    Heat(Pyramid<Stretch>),
+    Heat(HeatMap),
 }
 
 #[derive(Serialize, Deserialize)]

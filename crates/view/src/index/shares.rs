@@ -8,6 +8,25 @@ use super::items::{ACTIVITIES, Crowd, Entry, Stretch};
 use super::pyramid::Pyramid;
 use super::store::Store;
 
+/// Of a tile.
+pub const COLUMNS: usize = 256;
+
+/// Four steps to an octave. The page's `coarseNs` undoes it.
+#[inline]
+pub fn coarse(ns: i64) -> u8 {
+    const STEPS: [u64; 3] = [0x9837_f052 << 32, 0xb504_f334 << 32, 0xd744_fccb << 32];
+    let Some(octave) = ns.checked_ilog2() else { return 0 };
+    let fraction = (ns as u64) << (63 - octave);
+    (1 + 4 * octave as usize + STEPS.iter().filter(|&&step| fraction >= step).count()) as u8
+}
+
+/// Only a column that is all idle is 0, and only one that is all busy is 255.
+#[inline]
+pub fn share(ns: i64, level: u8) -> u8 {
+    let rounded = ((ns * 255 + (1 << level >> 1)) >> level) as u8;
+    rounded.clamp(u8::from(ns > 0), 254 + u8::from(ns == 1 << level))
+}
+
 /// Visits each column in which events start, with the time that any event covers of it. Gives the
 /// event before them all.
 pub fn busy(
@@ -59,4 +78,29 @@ pub fn heat(
     })?;
     earlier.iter().for_each(|(_, stretch)| spill(out, first, stretch));
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_coarse_duration_is_less_than_a_fifth_short() {
+        assert_eq!(coarse(0), 0);
+        for ns in
+            (1..5000).chain((13..53).flat_map(|shift| [(1 << shift) - 1, 1 << shift, 3 << shift]))
+        {
+            let shown = 2f64.powf(f64::from(coarse(ns) - 1) / 4.0) / ns as f64;
+            assert!((0.84..1.000_001).contains(&shown), "{ns}");
+        }
+    }
+
+    #[test]
+    fn the_least_work_and_the_least_gap_show_in_a_share() {
+        assert_eq!(
+            [0, 1, 1 << 51, (1 << 52) - 1, 1 << 52].map(|ns| share(ns, 52)),
+            [0, 1, 128, 254, 255]
+        );
+        assert_eq!([0, 1].map(|ns| share(ns, 0)), [0, 255]);
+    }
 }

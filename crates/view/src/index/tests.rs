@@ -103,6 +103,17 @@ proptest! {
     }
 
     #[test]
+    fn stored_tiles_of_heat_equal_summed_ones(spans in spans(1)) {
+        let all: Vec<_> = spans.iter().map(|&(start, end, number)| Stretch::new(start, end, number as usize % 3)).collect();
+        let (store, pyramid) = written(&all);
+        let (mut map, mut pen) = (super::heat_map::HeatMap::new(pyramid), Pen::new(&store));
+        map.store_dense(&store, &mut pen).and_then(|()| pen.flush()).unwrap();
+        for (level, tile) in (0..12).flat_map(|level| (-3..5).map(move |tile| (level, tile))) {
+            prop_assert!(map.tile(&store, level, tile).unwrap() == map.summed(&store, level, tile).unwrap());
+        }
+    }
+
+    #[test]
     fn counters_equal_a_plain_scan(spans in spans(0), level in 0..14u8) {
         let sample = |&(time, _, value): &(i64, i64, u32)| Sample { time, value: value.into() };
         let (store, pyramid) = written(&spans.iter().map(sample).collect::<Vec<_>>());

@@ -84,7 +84,7 @@ fn lane(index: &Index, id: u32) -> Lane {
         Content::Spans(events) => ("spans", events.items.len(), None),
         Content::Instants(events) => ("instants", events.items.len(), None),
         Content::Counter(samples, range) => ("counter", samples.items.len(), Some(*range)),
-        Content::Heat(stretches) => ("heat", stretches.items.len(), None),
+        Content::Heat(map) => ("heat", map.stretches.items.len(), None),
     };
     Lane { id, r#type, depth: lane.depth, count, range }
 }

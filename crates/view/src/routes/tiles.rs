@@ -18,12 +18,13 @@ use wakeline_model::{Error, Flags, Kind, NameId, Result};
 use super::Reply;
 use super::scope::short;
 use crate::app::App;
-use crate::index::items::{ACTIVITIES, Crowd, Entry, Sample, Spread, Stretch};
+use crate::index::heat_map::HeatMap;
+use crate::index::items::{Crowd, Entry, Sample, Spread};
 use crate::index::pyramid::{MAX_LEVEL, Pyramid};
-use crate::index::shares::{self, HeatColumn};
+use crate::index::shares::{self, coarse, share};
 use crate::index::{Content, Index, no_such};
 
-const COLUMNS: i64 = 256;
+const COLUMNS: i64 = shares::COLUMNS as i64;
 const MAX_TILES: usize = 4096;
 const MAX_NAME_CHARS: usize = 200;
 
@@ -38,20 +39,6 @@ pub struct Request {
 pub fn check_column(level: u8, column: i64) -> Result<()> {
     let fits = level <= MAX_LEVEL && column.unsigned_abs() <= 1 << (61 - level);
     if fits { Ok(()) } else { Err(no_such("column")) }
-}
-
-/// Four steps to an octave. The page's `coarseNs` undoes it.
-fn coarse(ns: i64) -> u8 {
-    const STEPS: [u64; 3] = [0x9837_f052 << 32, 0xb504_f334 << 32, 0xd744_fccb << 32];
-    let Some(octave) = ns.checked_ilog2() else { return 0 };
-    let fraction = (ns as u64) << (63 - octave);
-    (1 + 4 * octave as usize + STEPS.iter().filter(|&&step| fraction >= step).count()) as u8
-}
-
-/// Only a column that is all idle is 0, and only one that is all busy is 255.
-fn share(ns: i64, level: u8) -> u8 {
-    let rounded = ((ns * 255 + (1 << level >> 1)) >> level) as u8;
-    rounded.clamp(u8::from(ns > 0), 254 + u8::from(ns == 1 << level))
 }
 
 struct Packer<'a> {
@@ -123,15 +110,10 @@ impl Packer<'_> {
         Ok(())
     }
 
-    fn heat(&mut self, lane: &Pyramid<Stretch>, first: i64) -> Result<()> {
-        let (mut columns, level) = ([HeatColumn::default(); COLUMNS as usize], self.level);
-        shares::heat(lane, &self.index.store, (level, first), &mut columns)?;
+    fn heat(&mut self, lane: &HeatMap, tile: i64) -> Result<()> {
         pack(&mut self.bytes, [2u16, 0, 0, 0]);
-        for at in 0..ACTIVITIES {
-            self.bytes.extend(columns.iter().map(|column| share(column.busy_ns[at], level)));
-        }
-        self.bytes.extend(columns.iter().map(|column| coarse(column.longest_ns)));
-        self.bytes.extend(columns.iter().map(|column| coarse(column.gap_ns)));
+        self.bytes
+            .extend_from_slice(lane.tile(&self.index.store, self.level, tile)?.as_flattened());
         Ok(())
     }
 }
@@ -152,7 +134,7 @@ pub fn answer(app: &App, Request { run, level, tiles }: Request) -> Result<Reply
         match &index.lane(lane)?.content {
             Content::Spans(lane) | Content::Instants(lane) => packer.events(lane, first),
             Content::Counter(lane, _) => packer.counter(lane, first),
-            Content::Heat(lane) => packer.heat(lane, first),
+            Content::Heat(lane) => packer.heat(lane, tile),
         }?;
     }
     let names = Reply::json(&packer.names);
@@ -161,29 +143,4 @@ pub fn answer(app: &App, Request { run, level, tiles }: Request) -> Result<Reply
     pack(&mut body, names.body.iter().copied());
     body.extend(packer.bytes);
     Ok(Reply { content_type: "application/octet-stream", body: body.into(), ..names })
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_coarse_duration_is_less_than_a_fifth_short() {
-        assert_eq!(coarse(0), 0);
-        for ns in
-            (1..5000).chain((13..53).flat_map(|shift| [(1 << shift) - 1, 1 << shift, 3 << shift]))
-        {
-            let shown = 2f64.powf(f64::from(coarse(ns) - 1) / 4.0) / ns as f64;
-            assert!((0.84..1.000_001).contains(&shown), "{ns}");
-        }
-    }
-
-    #[test]
-    fn the_least_work_and_the_least_gap_show_in_a_share() {
-        assert_eq!(
-            [0, 1, 1 << 51, (1 << 52) - 1, 1 << 52].map(|ns| share(ns, 52)),
-            [0, 1, 128, 254, 255]
-        );
-        assert_eq!([0, 1].map(|ns| share(ns, 0)), [0, 255]);
-    }
 }
