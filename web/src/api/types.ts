@@ -148,7 +148,7 @@ export interface HeatTile {
   compute: Uint8Array;
   copy: Uint8Array;
   communication: Uint8Array;
-  /** The longest stretch of one activity that starts in the column, and the longest idle time before one. See `coarseNs`. */
+  /** The longest unbroken work or wait that starts in the column, and the longest idle time before one. See `coarseNs`. */
   longest: Uint8Array;
   gap: Uint8Array;
 }
@@ -199,7 +199,7 @@ export interface Scope extends Interval {
 }
 
 export interface EventFilter {
-  /** A part of the name, in either case. */
+  /** A part of the name, or of a kernel's full name, in either case. */
   text?: string;
   /** The whole name. */
   name?: string;

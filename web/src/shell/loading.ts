@@ -8,7 +8,9 @@ import { mix, readPalette } from "../timeline/colours.js";
 import type { Messages } from "./messages.js";
 
 /** The pause between two questions grows, so that a small trace opens at once and a large one is not slowed. */
-const PAUSE_MS = { first: 10, share: 0.05, most: 400, unreachable: 1000 };
+const PAUSE_MS = { first: 25, share: 0.02, most: 400, unreachable: 1000 };
+/** Without a GPU, painting takes cores from a server on the same machine. */
+const PAINT_MS = 500;
 const MAX_LABELS = 16;
 
 export function showFailure(parent: HTMLElement, title: string, message: string): void {
@@ -53,21 +55,27 @@ function drawPreview(parent: HTMLElement, { from, to, rows }: Preview): void {
 /** Shows the progress until the server has read the trace, or has failed to. */
 export async function waitForTrace(client: Client, parent: HTMLElement, messages: Messages): Promise<Status> {
   const stage = el("p", { class: "muted" }, "Asking the server…");
-  const bar = el("progress", { "aria-label": "Loading" });
+  const bar = el("progress", { "aria-label": "Loading", value: 0 });
   const preview = el("div", { class: "preview" });
   document.title = "Loading - wakeline";
   fill(parent, el("main", { class: "waiting" }, el("h1", {}, "Opening the trace"), bar, stage, preview));
+  const paint = ({ progress, preview: sketch }: Status): void => {
+    stage.textContent = progress.share === null ? progress.stage : `${progress.stage}: ${percent(progress.share, 0)}`;
+    if (progress.share === null) bar.removeAttribute("value");
+    else bar.value = progress.share;
+    if (sketch) drawPreview(preview, sketch);
+  };
+  let paintedMs = -Infinity;
   for (const start = performance.now(); ;) {
     let pause = Math.min(PAUSE_MS.most, PAUSE_MS.first + (performance.now() - start) * PAUSE_MS.share);
     try {
       const status = await client.call("status", {});
       messages.setBanner();
       if (status.state !== "loading") return status;
-      const { share } = status.progress;
-      stage.textContent = share === null ? status.progress.stage : `${status.progress.stage}: ${percent(share, 0)}`;
-      if (share === null) bar.removeAttribute("value");
-      else bar.value = share;
-      if (status.preview) drawPreview(preview, status.preview);
+      if (performance.now() - paintedMs >= PAINT_MS) {
+        paintedMs = performance.now();
+        paint(status);
+      }
     } catch (error) {
       if (!(error instanceof Unreachable)) throw error;
       if (messages.banner.hidden)

@@ -68,6 +68,7 @@ pub fn find(
             let is_rocm =
                 matches!(file.content, Content::Streamed(Streamed::RocmCsv | Streamed::RocmJson));
             let process = rocm::process_of(&place).filter(|_| is_rocm);
+            paths.extend(process.clone().filter(|agents| agents.is_file()));
             groups
                 .entry((process.unwrap_or_else(|| without_compression(&place)), false))
                 .or_default()

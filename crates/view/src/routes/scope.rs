@@ -2,10 +2,12 @@
 
 use std::ops::Range;
 
+use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use wakeline_engine::Context;
 use wakeline_engine::timeline::TimeFilter;
-use wakeline_model::{Flags, Kind, KindSet, Result};
+use wakeline_model::detail::Kernel;
+use wakeline_model::{Flags, Kind, KindSet, NameId, Result};
 
 use crate::app::Shown;
 use crate::index::items::Entry;
@@ -127,17 +129,37 @@ impl Sieve<'_> {
                 Some(RowKind::Projected) => return Ok(()),
                 _ => self.kinds,
             };
-            index.scan(lanes[at], time, |at, entry| {
-                if kinds.contains(entry.kind())
-                    && self.durations.contains(&entry.ns())
-                    && self.parts.get(entry.name.0 as usize) != Some(&false)
-                    && self.wholes.get(self.naming.id(entry).0 as usize) != Some(&false)
-                {
-                    visit(state, at, entry);
-                }
-            })
+            let (mut full_names, mut outcome) = (FxHashMap::default(), Ok(()));
+            index
+                .scan(lanes[at], time, |at, entry| {
+                    let has_text = |name: NameId| self.parts.get(name.0 as usize) != Some(&false);
+                    // With Kokkos or RAJA, only the template's arguments tell kernels apart.
+                    let mut full_name = || {
+                        *full_names.entry(entry.detail).or_insert_with(|| {
+                            full_name(index, at.lane, entry)
+                                .map_err(|error| outcome = Err(error))
+                                .unwrap_or(entry.name)
+                        })
+                    };
+                    if kinds.contains(entry.kind())
+                        && self.durations.contains(&entry.ns())
+                        && (has_text(entry.name)
+                            || entry.kind() == Kind::Kernel && has_text(full_name()))
+                        && self.wholes.get(self.naming.id(entry).0 as usize) != Some(&false)
+                    {
+                        visit(state, at, entry);
+                    }
+                })
+                .and(outcome)
         })
     }
+}
+
+fn full_name(index: &Index, lane: u32, kernel: &Entry) -> Result<NameId> {
+    Ok(match bytemuck::try_cast_slice(&index.detail(lane, kernel)?) {
+        Ok([Kernel { full_name, .. }]) => *full_name,
+        _ => kernel.name,
+    })
 }
 
 /// The start of a name, so that one huge name cannot make a huge answer.

@@ -116,6 +116,18 @@ fn ranges_that_differ_in_their_numbers_can_count_as_one() {
     assert_eq!(server.events(merging(json!({ "name": "step #" })))[1]["name"], "step 22");
 }
 
+#[test]
+fn a_kernel_is_found_by_the_arguments_of_its_template() {
+    let (server, _sandbox) = serve(|export| {
+        for (start, body) in [(0, "advect"), (10, "flux")] {
+            let full = export.string(&format!("void forall<{body}>(int)"));
+            export.kernel(start..start + 5, "forall", 1).with("demangledName", full);
+        }
+    });
+    let found = server.events(json!({ "text": "Flux" }));
+    assert_eq!(json!([found.len(), found[0]["name"], found[0]["start"]]), json!([1, "forall", 10]));
+}
+
 const NAMES: [&str; 3] = ["alpha", "Beta", "gamma"];
 
 /// Ranges of two threads that nest properly: thread, start, end and the path of names down to each.
