@@ -7,6 +7,7 @@ import type { Page } from "playwright-core";
 import { nameColour } from "../src/timeline/colours.js";
 import { PLOT, announced, click, find, labels, line, numbers, press, rows, saved, xOf } from "./canvas.js";
 import { faintTexts } from "./inspect.js";
+import { wakeline } from "./server.js";
 import { settled, view } from "./viewer.js";
 
 /** The first and the last pixel of a colour. */
@@ -150,3 +151,11 @@ test("the theme follows the system until one is chosen, and a dense screen gets 
     },
     { colorScheme: "dark", deviceScaleFactor: 2 },
   ));
+
+test("a recording of top opens on its counters, utilisation first", () => {
+  wakeline("top", "--demo", "2", "--record", "monitor.wakeline", "-d", "1", "--count", "5");
+  return view("monitor.wakeline", async (page) => {
+    const shown = (await rows(page, /GPU|Memory/)).join("|");
+    assert.match(shown, /GPU 0.*GPU 1.*GPU Util.*Memory Util/);
+  });
+});

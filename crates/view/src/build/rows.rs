@@ -27,6 +27,8 @@ enum Writer {
 pub struct LooseLane<C> {
     pub key: (TrackId, Option<RowKind>, u32),
     pub depth: u32,
+    /// A counter's number in its source, which lists the most telling first.
+    pub order: u32,
     pub content: C,
 }
 
@@ -73,7 +75,12 @@ pub struct Rows<'a> {
 }
 
 fn add_lane(lanes: &mut Vec<LooseLane<Writer>>, key: RowKey, depth: usize, content: Writer) -> u32 {
-    lanes.push(LooseLane { key: (key.0, Some(key.1), key.2), depth: depth as u32, content });
+    lanes.push(LooseLane {
+        key: (key.0, Some(key.1), key.2),
+        depth: depth as u32,
+        order: 0,
+        content,
+    });
     lanes.len() as u32 - 1
 }
 
@@ -126,12 +133,18 @@ impl<'a> Rows<'a> {
         Ok(Some(Spot { lane, index }))
     }
 
-    pub fn sample(&mut self, track: TrackId, name: u32, sample: Sample) -> Result<()> {
+    pub fn sample(
+        &mut self,
+        track: TrackId,
+        (name, order): (u32, u32),
+        sample: Sample,
+    ) -> Result<()> {
         let (key, lanes) = ((track, RowKind::Counter, name), &mut self.lanes);
         let new = || {
             add_lane(lanes, key, 0, Writer::Counter(PyramidWriter::default(), [sample.value; 2]))
         };
         let lane = *self.rows.entry(key).or_default().instants.get_or_insert_with(new);
+        lanes[lane as usize].order = order;
         let Writer::Counter(writer, [min, max]) = &mut lanes[lane as usize].content else {
             unreachable!("counters have rows of their own")
         };
@@ -141,19 +154,19 @@ impl<'a> Rows<'a> {
 
     pub fn add_heat(&mut self, track: TrackId, heat: Pyramid<Stretch>) {
         let content = Writer::Done(Content::Heat(HeatMap::new(heat)));
-        self.lanes.push(LooseLane { key: (track, None, 0), depth: 0, content });
+        self.lanes.push(LooseLane { key: (track, None, 0), depth: 0, order: 0, content });
     }
 
     pub fn finish(self) -> Result<(Vec<LooseLane<Content>>, List<u64>, Pen<'a>)> {
         let Self { mut pen, lanes, details, .. } = self;
-        let finish = |LooseLane { key, depth, content }| {
+        let finish = |LooseLane { key, depth, order, content }| {
             let content = match content {
                 Writer::Spans(writer) => Content::Spans(writer.finish(&mut pen)?),
                 Writer::Instants(writer) => Content::Instants(writer.finish(&mut pen)?),
                 Writer::Counter(writer, range) => Content::Counter(writer.finish(&mut pen)?, range),
                 Writer::Done(content) => content,
             };
-            Ok(LooseLane { key, depth, content })
+            Ok(LooseLane { key, depth, order, content })
         };
         let lanes = lanes.into_iter().map(finish).collect::<Result<_>>()?;
         Ok((lanes, details.finish(&mut pen)?, pen))

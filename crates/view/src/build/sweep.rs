@@ -267,7 +267,12 @@ impl Sweep<'_, '_> {
             },
         };
         self.tally.add(Loss::Unwritable, u64::from(!value.is_finite()));
+        let order = if name == memory { 0 } else { event.tag };
         let sample = Sample { time: event.start, value };
-        if value.is_finite() { self.rows.sample(event.track, name.0, sample) } else { Ok(()) }
+        if value.is_finite() {
+            self.rows.sample(event.track, (name.0, order), sample)
+        } else {
+            Ok(())
+        }
     }
 }

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use wakeline_model::{Domain, Kind, NameId, RowKind as Site, TrackId};
 
 use super::Plan;
+use super::rows::RowKey;
 use super::sweep::Swept;
 use crate::index::{Content, Directory, Lane, Node, NodeType, Process, RowKind};
 
@@ -61,7 +62,7 @@ pub fn arrange(plan: &Plan, swept: Vec<Swept>, directory: &mut Directory) {
                 }),
                 _ => None,
             });
-            path.extend(row.map(|row| row_step(plan, track, row, variant)));
+            path.extend(row.map(|row| row_step(plan, (track, row, variant), lane.order)));
             paths.entry(path).or_default().push(directory.lanes.len() as u32);
             directory.lanes.push(Lane {
                 node: 0,
@@ -96,7 +97,7 @@ pub fn arrange(plan: &Plan, swept: Vec<Swept>, directory: &mut Directory) {
     }
 }
 
-fn row_step(plan: &Plan, track: TrackId, row: RowKind, variant: u32) -> Step {
+fn row_step(plan: &Plan, (track, row, variant): RowKey, order: u32) -> Step {
     let site = &plan.places[track.0 as usize].1.kind;
     let domain = || match &plan.domains[variant as usize] {
         Domain::Default => "NVTX".into(),
@@ -125,7 +126,7 @@ fn row_step(plan: &Plan, track: TrackId, row: RowKind, variant: u32) -> Step {
             } else {
                 String::new()
             };
-            ([0, 0], format!("{of}{name}"))
+            ([0, if of.is_empty() { order } else { 0 }], format!("{of}{name}"))
         }
         (RowKind::Library | RowKind::Other, _) => {
             ([variant, 0], kind_label(Kind::ALL[variant as usize]).into())

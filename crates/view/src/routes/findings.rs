@@ -127,7 +127,7 @@ fn rules(index: &Index, table: &table::Table) -> Result<Vec<Finding>> {
             group: "rule",
             title: rule.title.into(),
             text: format!(
-                "Worst on rank {rank}: {}{}, with at most {} to gain ({}).",
+                "Worst on rank {rank}: {}{}, with {} in all ({}). The gain may be far less.",
                 counted(count, "case"),
                 subject.map_or(String::new(), |name| format!(" in `{name}`")),
                 duration(stake),

@@ -91,7 +91,8 @@ export class Tree {
     const below = (id: number): TreeNode[] => [this.node(id), ...this.childrenOf(id).flatMap(below)];
     const rows = below(node);
     const telling = TELLING.flatMap((kind) => rows.filter((row) => row.kind === kind));
-    return [...telling, ...rows].flatMap((row) => row.lanes ?? []).find(holdsEvents);
+    const lanes = [...telling, ...rows].flatMap((row) => row.lanes ?? []);
+    return lanes.find(holdsEvents) ?? lanes.find((lane) => lane.type === "counter");
   }
 
   /** If the first rank's rows would push the other ranks out of view, the last is unfolded instead. */
@@ -120,6 +121,9 @@ export class Tree {
     const ofType = (wanted: string): number[] => this.childrenOf(node).filter((id) => this.node(id).type === wanted);
     const devices = ofType("device").filter((device) => this.heatLanes(device).length > 0);
     for (const device of devices.slice(0, devices.length > OPEN_DEVICES ? 1 : undefined)) this.usuallyOpen.add(device);
+    // A monitor's recording has nothing but its devices' counters. The last leaves the others in view.
+    if (devices.length === 0 && ofType("thread").length === 0)
+      for (const device of ofType("device").slice(-1)) this.usuallyOpen.add(device);
     const threads = ofType("thread").map((thread) => ({ thread, events: this.tellingEvents(thread) }));
     threads.sort((a, b) => b.events - a.events);
     const busiest = threads.slice(0, OPEN_THREADS).filter(({ events }, at) => at === 0 || events > 0);
