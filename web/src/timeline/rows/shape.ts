@@ -68,6 +68,6 @@ export function shapeOf(tree: Tree, node: number, isOpen: boolean, sizes: Sizes)
   const heat = tree.heatLanes(node);
   const leading = heat.length === 0 ? tree.leadingLane(node) : undefined;
   const shown = leading ? [leading] : heat;
-  if (type !== "rank") return stacked(shown, usual);
+  if (type !== "rank") return stacked(shown, leading?.type === "counter" ? 2 * sizes.line + 2 : usual);
   return stacked(shown, tree.hasManyRanks ? sizes.rank : Math.max(sizes.rank, Math.min(heat.length, 8) * 8 + 4));
 }
