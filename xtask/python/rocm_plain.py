@@ -13,7 +13,10 @@ Row = tuple[str, str, int]
 def of_csv(path: Path) -> Iterator[Row]:
     with path.open(newline="") as file:
         for row in csv.DictReader(file):
-            ns, domain = int(row["End_Timestamp"]) - int(row["Start_Timestamp"]), row.get("Domain", "")
+            ns, domain = (
+                int(row["End_Timestamp"]) - int(row["Start_Timestamp"]),
+                row.get("Domain", ""),
+            )
             if row.get("Kind") == "KERNEL_DISPATCH":
                 yield "cuda_gpu_kern_sum", row["Kernel_Name"], ns
             elif "Direction" in row:
@@ -28,7 +31,9 @@ def of_csv(path: Path) -> Iterator[Row]:
 def of_json(path: Path) -> Iterator[Row]:
     with lzma.open(path) as file:
         for process in json.load(file)["rocprofiler-sdk-tool"]:
-            names = {it["kernel_id"]: it["formatted_kernel_name"] for it in process["kernel_symbols"]}
+            names = {
+                it["kernel_id"]: it["formatted_kernel_name"] for it in process["kernel_symbols"]
+            }
             for record in process["buffer_records"]["kernel_dispatch"]:
                 ns = record["end_timestamp"] - record["start_timestamp"]
                 yield "cuda_gpu_kern_sum", names[record["dispatch_info"]["kernel_id"]], ns
