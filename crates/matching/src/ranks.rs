@@ -41,14 +41,13 @@ fn has_variable(about: &Description) -> bool {
 /// A source's ranks are its processes with the strongest sign of being the program itself.
 fn choose(source: usize, about: &Description, mut own: Vec<&Process>) -> Vec<Rank> {
     let strength = |process: &Process| {
-        let has = |kinds: KindSet| kinds.iter().any(|kind| process.extent.count(kind) > 0);
         let uses_mpi = process.mpi_ranges > 0 || about.mpi_ranks.contains_key(&process.key.pid);
         match process.key.pid {
             ProcessKey::NO_PID => 0,
             pid if about.placement.is_some() => u8::from(about.mpi_ranks.contains_key(&pid)),
-            _ if uses_mpi || has(RANK_SIGNS[0]) => 4,
-            _ if has(RANK_SIGNS[1]) => 3,
-            _ if has(KindSet::TIMELINE.without(KindSet::of(&[Kind::Overhead]))) => 2,
+            _ if uses_mpi || process.extent.has(RANK_SIGNS[0]) => 4,
+            _ if process.extent.has(RANK_SIGNS[1]) => 3,
+            _ if process.extent.has(KindSet::TIMELINE.without(KindSet::of(&[Kind::Overhead]))) => 2,
             _ => 1,
         }
     };

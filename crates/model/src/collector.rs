@@ -29,6 +29,11 @@ impl Extent {
         self.counts[kind as usize]
     }
 
+    /// Whether there is an event of any of these kinds.
+    pub fn has(&self, kinds: KindSet) -> bool {
+        kinds.iter().any(|kind| self.count(kind) > 0)
+    }
+
     pub fn is_empty(&self) -> bool {
         self.first > self.last
     }

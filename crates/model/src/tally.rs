@@ -107,6 +107,11 @@ impl Tally {
         Loss::ALL.iter().filter(|&&loss| !keeps(loss)).for_each(|&loss| self.0[loss as usize] = 0);
     }
 
+    /// Each loss that occurred, in words.
+    pub fn sentences(&self) -> impl Iterator<Item = String> {
+        self.iter().map(|(loss, count)| format!("{} {}", crate::text::grouped(count), loss.text()))
+    }
+
     /// The losses that occurred.
     pub fn iter(&self) -> impl Iterator<Item = (Loss, u64)> {
         Loss::ALL.iter().copied().zip(self.0).filter(|&(_, count)| count > 0)

@@ -75,10 +75,7 @@ pub fn warnings(run: &Run) -> String {
 }
 
 pub fn notes(run: &Run) -> String {
-    let note = |(loss, count): (wakeline_model::Loss, u64)| {
-        format!("note: {} {}\n", grouped(count), loss.text())
-    };
-    run.tally.iter().map(note).collect()
+    run.tally.sentences().map(|text| format!("note: {text}\n")).collect()
 }
 
 pub fn is_paraver(job: &Job) -> bool {

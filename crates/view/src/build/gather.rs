@@ -49,9 +49,8 @@ impl<'a> Gatherer<'a> {
 
 impl Gather for Gatherer<'_> {
     fn add(&mut self, piece: Piece, batch: &Batch) -> Result<()> {
-        let holds = |kinds: KindSet| kinds.iter().any(|kind| batch.extent.count(kind) > 0);
         Preview::add(self.preview, batch);
-        if !holds(KindSet::ALL.without(KINDS).union(STACKS)) {
+        if !batch.extent.has(KindSet::ALL.without(KINDS).union(STACKS)) {
             return self.keep(piece, batch.process, &batch.records, false);
         }
         let (mut events, mut stacks) = (Records::default(), Records::default());

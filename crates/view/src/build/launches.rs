@@ -22,9 +22,9 @@ pub struct Launches<'a> {
 
 impl<'a> Launches<'a> {
     pub fn new(spool: &'a Spool, process: &Process) -> Self {
-        let has = |kinds: KindSet| kinds.iter().any(|kind| process.extent.count(kind) > 0);
-        let has_work = has(KindSet::GPU_WORK);
-        let projects = has_work && has(KindSet::of(&[Kind::PushPop, Kind::StartEnd]));
+        let has_work = process.extent.has(KindSet::GPU_WORK);
+        let projects =
+            has_work && process.extent.has(KindSet::of(&[Kind::PushPop, Kind::StartEnd]));
         let aside = has_work.then(|| Shards::new(spool, launches::by_correlation as Order, 1, 0));
         Self { spool, aside, projection: projects.then(|| Projection::new(spool)) }
     }

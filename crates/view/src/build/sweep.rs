@@ -107,16 +107,16 @@ pub fn sweep<'p>(
 /// Without a GPU, MPI calls or states, nothing says whether a process works or waits.
 fn heat_writers(plan: &Plan, id: ProcessId) -> Vec<(Option<u32>, TrackId, HeatWriter)> {
     let (process, tracks) = (plan.run.process(id), &plan.tracks[id.0 as usize]);
-    let has = |kinds: KindSet| kinds.iter().any(|kind| process.extent.count(kind) > 0);
     let devices: BTreeMap<_, _> =
         tracks.iter().filter_map(|&at| Some((plan.device(at)?, at))).collect();
-    if has(KindSet::GPU_WORK) {
+    if process.extent.has(KindSet::GPU_WORK) {
         let writer = |(device, track)| (Some(device), track, HeatWriter::new(None));
         return devices.into_iter().map(writer).collect();
     }
     let (offset, has_states) =
-        (plan.axes[process.source()].offset, has(KindSet::of(&[Kind::State])));
-    let is_known = has_states || has(KindSet::of(&[Kind::Mpi])) || process.mpi_ranges > 0;
+        (plan.axes[process.source()].offset, process.extent.has(KindSet::of(&[Kind::State])));
+    let is_known =
+        has_states || process.extent.has(KindSet::of(&[Kind::Mpi])) || process.mpi_ranges > 0;
     let computes =
         || (!has_states).then(|| (process.extent.first + offset, process.extent.last + offset));
     Vec::from_iter(is_known.then(|| (None, tracks[0], HeatWriter::new(computes()))))

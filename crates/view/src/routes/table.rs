@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 use wakeline_analysis::{Layout, REPORTS, RULES, Scope, Split, tabulate};
-use wakeline_model::text::{grouped, shell_word};
+use wakeline_model::text::shell_word;
 use wakeline_model::{Cell, Result};
 
 use super::scope::{Interval, short};
@@ -98,8 +98,6 @@ pub fn rows_that(
         all.notes.extend(missing.map(|data| format!("The trace holds no {} data.", data.what)));
         Ok(())
     })?;
-    all.notes.extend(
-        run.tally.iter().map(|(loss, count)| format!("{} {}", grouped(count), loss.text())),
-    );
+    all.notes.extend(run.tally.sentences());
     Ok(all)
 }

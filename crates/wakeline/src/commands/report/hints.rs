@@ -53,7 +53,7 @@ pub fn add(run: &mut Run, studying: &Studying, context: &Context, paths: &[PathB
             };
             table.write(&mut add).map(drop)
         })?;
-    let more: Vec<_> = super::losses(&read).filter(|note| !run.notes.contains(note)).collect();
+    let more: Vec<_> = read.tally.sentences().filter(|note| !run.notes.contains(note)).collect();
     run.notes.extend(more.iter().map(|note| format!("for the findings, {note}")));
     let hint = |rule: &&'static wakeline_analysis::Definition| {
         let found = all.get(rule.name)?;

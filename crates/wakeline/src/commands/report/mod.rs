@@ -14,7 +14,6 @@ use wakeline_explain::efficiency::Efficiency;
 use wakeline_explain::pictures::Pictures;
 use wakeline_explain::stragglers::Stragglers;
 use wakeline_explain::verdict::Verdict;
-use wakeline_model::text::grouped;
 use wakeline_model::{Error, Result, Severity};
 use wakeline_report::{Comparison, Report, Run};
 
@@ -174,13 +173,9 @@ fn explain(args: &Args, study: &Study, name: &str, is_alone: bool) -> Result<Run
         hints: Vec::new(),
         is_cut: study.window.is_cut,
         warnings: told.iter().map(bare).collect(),
-        notes: losses(read).chain(own).chain(errors).collect(),
+        notes: read.tally.sentences().chain(own).chain(errors).collect(),
         efficiency,
         stragglers,
         pictures,
     })
-}
-
-fn losses(read: &wakeline_engine::Run) -> impl Iterator<Item = String> {
-    read.tally.iter().map(|(loss, count)| format!("{} {}", grouped(count), loss.text()))
 }

@@ -9,7 +9,7 @@ use clap::ValueHint;
 use wakeline_engine::Run;
 use wakeline_engine::inputs::Inputs;
 use wakeline_explain::{KernelPattern, Options};
-use wakeline_model::text::{grouped, one_line, shell_word};
+use wakeline_model::text::{one_line, shell_word};
 use wakeline_model::{Error, Result, Severity};
 use wakeline_view::{About, Access, Notice, Settings, Subject};
 
@@ -172,8 +172,7 @@ fn describe(run: &Run) -> About {
     let errors = said.iter().filter(|((severity, _), _)| *severity == Severity::Error);
     let errors =
         errors.map(|(said, ranks)| summary::diagnostic_line(said, ranks).trim_end().into());
-    let losses =
-        run.tally.iter().map(|(loss, count)| format!("{} {}", grouped(count), loss.text()));
+    let losses = run.tally.sentences();
     let unread: Vec<_> = summary::unread(run).collect();
     let unread = (!unread.is_empty()).then(|| format!("not drawn: {}", unread.join(", ")));
     let aligned =
