@@ -125,6 +125,11 @@ impl Monitor {
         sample
     }
 
+    /// Whether more devices may yet be found.
+    pub fn is_searching(&self) -> bool {
+        !self.searches.is_empty()
+    }
+
     /// Starts a worker for each device of the searches that end by their deadlines.
     fn adopt(&mut self, deadlines: [Instant; 2]) {
         for ((what, search), deadline) in

@@ -1,6 +1,6 @@
 //! Decides which processes are ranks, and numbers them.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use wakeline_model::{Description, Kind, KindSet, ProcessKey, Rank, RankOrder};
 
@@ -53,7 +53,24 @@ fn choose(source: usize, about: &Description, mut own: Vec<&Process>) -> Vec<Ran
     };
     own.sort_by_key(|process| process.key.pid);
     let best = own.iter().map(|process| strength(process)).max().unwrap_or(0).max(1);
-    let (chosen, helpers): (Vec<_>, Vec<_>) = own.into_iter().partition(|p| strength(p) == best);
+    let launched = |process: &Process| about.launched_ranks.get(&process.key.pid).map(|&(_, n)| n);
+    // Of the processes that inherited one rank, the first of the strongest is that rank.
+    let mut leaders = BTreeMap::new();
+    for &process in &own {
+        if let Some(leader) = launched(process).map(|rank| leaders.entry(rank).or_insert(process))
+            && strength(process) > strength(leader)
+        {
+            *leader = process;
+        }
+    }
+    let leader = |process: &Process| leaders.get(&launched(process)?).map(|leader| leader.key.pid);
+    let (chosen, helpers): (Vec<_>, Vec<_>) = own.into_iter().partition(|process| {
+        if leaders.is_empty() {
+            strength(process) == best
+        } else {
+            leader(process) == Some(process.key.pid)
+        }
+    });
     let rank = |process: Option<&Process>| Rank {
         number: 0,
         source,
@@ -69,7 +86,8 @@ fn choose(source: usize, about: &Description, mut own: Vec<&Process>) -> Vec<Ran
     }
     for helper in helpers {
         let placed = about.placement.as_ref().and_then(|at| at.rank_of_helper.get(&helper.key.pid));
-        let index = ranks.binary_search_by_key(&placed.copied(), |rank| rank.pid);
+        let index =
+            ranks.binary_search_by_key(&placed.copied().or(leader(helper)), |rank| rank.pid);
         ranks[index.unwrap_or(0)].helpers.push(helper.id);
     }
     ranks
@@ -91,6 +109,12 @@ fn numbers(sources: &[Description], ranks: &[Rank]) -> (Vec<u32>, RankOrder) {
     if let Some(numbers) = distinct(ranks.iter().map(by_mpi)) {
         let are_tasks = sources.iter().any(Description::is_paraver);
         return (numbers, if are_tasks { RankOrder::Tasks } else { RankOrder::Mpi });
+    }
+    let launched = |rank: &Rank| sources[rank.source].launched_ranks.get(&rank.pid?).copied();
+    if let Some(numbers) = distinct(ranks.iter().map(|rank| Some(launched(rank)?.1)))
+        && let Some((name, _)) = ranks.first().and_then(launched)
+    {
+        return (numbers, RankOrder::Variable(name));
     }
     // A variable describes the launched command, so it cannot number that command's children.
     let one_each = ranks.len() == sources.len();

@@ -78,6 +78,7 @@ pub struct Collector<'a> {
     tracks: FxHashMap<(u32, Place), (TrackId, usize)>,
     /// The last entry of `tracks` that was asked for. Rows come in long runs of one track.
     current: Option<((u32, Place), (TrackId, usize))>,
+    found: FxHashMap<(u32, Place), (TrackId, ProcessId)>,
     batch_of: FxHashMap<ProcessId, usize>,
     batches: Vec<Batch>,
     spare: Vec<Records>,
@@ -97,6 +98,7 @@ impl<'a> Collector<'a> {
             domains: FxHashMap::default(),
             tracks: FxHashMap::default(),
             current: None,
+            found: FxHashMap::default(),
             batch_of: FxHashMap::default(),
             batches: Vec::new(),
             spare: Vec::new(),
@@ -111,6 +113,7 @@ impl<'a> Collector<'a> {
         self.source = source;
         self.tracks.clear();
         self.domains.clear();
+        self.found.clear();
         self.batch_of.clear();
         self.current = None;
         self.tally = Tally::default();
@@ -156,9 +159,7 @@ impl<'a> Collector<'a> {
 
     fn switch_track(&mut self, pid: u32, place: Place) -> TrackId {
         let found = self.tracks.get(&(pid, place)).copied().unwrap_or_else(|| {
-            let mut catalog = self.catalog.lock();
-            let id = catalog.track(TrackKey { process: self.process(pid), place });
-            let process = catalog.tracks()[id.0 as usize].process;
+            let (id, process) = self.find_track(pid, place);
             let known = self.batch_of.get(&process).copied();
             let batch = known.unwrap_or_else(|| self.add_batch(process, pid, None));
             self.batch_of.insert(process, batch);
@@ -167,6 +168,16 @@ impl<'a> Collector<'a> {
         });
         self.current = Some(((pid, place), found));
         found.0
+    }
+
+    /// Finds a track and its process, for a reader that keeps track of its batches itself.
+    pub fn find_track(&mut self, pid: u32, place: Place) -> (TrackId, ProcessId) {
+        *self.found.entry((pid, place)).or_insert_with(|| {
+            let mut catalog = self.catalog.lock();
+            let id =
+                catalog.track(TrackKey { process: ProcessKey { source: self.source, pid }, place });
+            (id, catalog.tracks()[id.0 as usize].process)
+        })
     }
 
     /// Adds an event to the track that was last asked for.
@@ -200,6 +211,10 @@ impl<'a> Collector<'a> {
     /// Adds an event that gets its time later, from another one.
     pub fn push_untimed(&mut self, event: Event, detail: &[u64]) {
         let (_, (_, batch)) = self.current.expect("a track comes before its events");
+        self.push_untimed_to(batch, event, detail);
+    }
+
+    pub fn push_untimed_to(&mut self, batch: usize, event: Event, detail: &[u64]) {
         let Batch { records, extent, .. } = &mut self.batches[batch];
         extent.counts[event.kind() as usize] += 1;
         records.push(event.flagged(Flags::UNTIMED, true), detail);

@@ -15,6 +15,25 @@ pub const RANK_VARIABLES: [&str; 7] = [
     "SLURM_PROCID",
 ];
 
+/// With [`RANK_VARIABLES`], all that we keep of an environment. The others may be secrets.
+pub const JOB_VARIABLES: [&str; 15] = [
+    "SLURM_JOB_NAME",
+    "SLURM_JOB_ID",
+    "SLURM_JOB_NODELIST",
+    "SLURM_JOB_PARTITION",
+    "SLURM_JOB_QOS",
+    "SLURM_JOB_GPUS",
+    "SLURM_CPUS_ON_NODE",
+    "SLURM_JOB_START_TIME",
+    "SLURM_JOB_END_TIME",
+    "SLURM_NNODES",
+    "SLURM_NTASKS",
+    "SLURM_NPROCS",
+    "SLURM_CPUS_PER_TASK",
+    "SLURM_NTASKS_PER_NODE",
+    "SLURM_THREADS_PER_CORE",
+];
+
 #[derive(Clone, Debug, Default)]
 pub struct Description {
     /// As the user named it.
@@ -41,6 +60,9 @@ pub struct Description {
     pub mpi_ranks: BTreeMap<u32, u32>,
     /// The launcher's variables that hold a rank, most trusted first.
     pub rank_variables: Vec<(&'static str, u32)>,
+    /// By pid: the ranks that a launcher inside the source gave to its processes, which their
+    /// children inherit, and the variable that held them.
+    pub launched_ranks: BTreeMap<u32, (&'static str, u32)>,
     /// How many ranks it says that its job has.
     pub world_size: Option<u32>,
     /// The few variables that name the batch job.

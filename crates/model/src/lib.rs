@@ -25,8 +25,8 @@ pub use catalog::{
 pub use cell::Cell;
 pub use collector::{Batch, Collector, Extent};
 pub use description::{
-    Communicator, Description, Diagnostic, ForeignType, Gpu, GroupProgress, OpenCall, Ordinal,
-    Placement, RANK_VARIABLES, Severity,
+    Communicator, Description, Diagnostic, ForeignType, Gpu, GroupProgress, JOB_VARIABLES,
+    OpenCall, Ordinal, Placement, RANK_VARIABLES, Severity,
 };
 pub use error::{Error, Result};
 pub use event::{Event, Flags, Record, Records};

@@ -77,6 +77,20 @@ losses! {
     Arguments "arguments_left_out" "arguments of events were left out: too many or too long",
     LoneFlows "lone_flows" "flows have one end only, so no line",
     NoSize "no_size" "copies and memsets have no recorded size, and count as 0 bytes",
+    BufferFull "buffer_full" "records were dropped, as the recorder's buffer was full; \
+        record less, or give `wakeline record` a larger --buffer",
+    Interrupted "dropped_in_handler" "records of signal handlers were dropped, as they interrupted another",
+    DiskFull "disk_full" "events were dropped, as the recording could not be written",
+    OverMaxSize "over_max_size" "events were dropped, as the recording had reached --max-size",
+    OutsideRing "outside_ring" "events were older than --ring, and were not saved",
+    EndUnseen "end_unseen" "spans ended while nothing could be recorded, and were left out",
+    Unwound "unwound" "calls were left by an exception or a jump, and end with their caller",
+    Overwritten "overwritten" "times, the program overwrote the recorder's buffer; the events there are lost",
+    NamesFull "names_full" "names found no room in the recorder's buffer, and are empty",
+    Undelivered "undelivered_gpu_work" "launches have no GPU work, which the driver had not delivered when the program ended",
+    DriverDropped "dropped_by_driver" "GPU records were dropped by the vendor's profiling library",
+    SamplesLost "samples_lost" "CPU samples and scheduling records were dropped by the kernel",
+    UnreadableEvents "unreadable_events" "events of a recording cannot be decoded, and were left out",
     NoEnvelope "no_envelope" "MPI sends and receives have no recorded peer, so no line",
 }
 

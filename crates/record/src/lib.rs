@@ -1,1 +1,28 @@
+//! Starts a program under the probes, and writes its recording.
+//!
+//! The recorder stays the program's parent. It empties the pool that the probes fill, pairs the
+//! beginnings of spans with their ends, and appends chunks to its own file of the recording.
 
+mod clock;
+pub mod control;
+mod destination;
+mod drain;
+mod environment;
+mod gpus;
+mod job;
+mod journal;
+mod libraries;
+mod options;
+mod pairing;
+mod program;
+mod ring;
+pub mod runtimes;
+mod session;
+mod signals;
+mod sink;
+mod windows;
+
+pub use job::Job;
+pub use options::{GpuMetrics, Options, Trigger, TriggerSource};
+pub use session::{Summary, record};
+pub use signals::{end_like, signal_name, signal_number};

@@ -7,8 +7,8 @@ use clap::{CommandFactory, Parser};
 use wakeline_model::Result;
 
 use crate::commands::{
-    analyze, convert, demo, diff, efficiency, info, nsys2prv, report, stats, stragglers, top,
-    verdict, view,
+    analyze, convert, demo, diff, efficiency, info, nsys2prv, record, report, stats, stragglers,
+    top, verdict, view,
 };
 use crate::console;
 
@@ -23,6 +23,7 @@ Examples:
   wakeline analyze reports/              Rank what it loses time on
   wakeline diff before/ after/           Say what changed between two runs
   wakeline convert -o run.prv reports/   Merge its reports into one Paraver trace
+  wakeline record -o run -- ./program    Trace a program as it is, into run.wakeline
   wakeline top                           Watch the GPUs of this machine or a job
 
 Exit status: 0 on success, 1 for bad input, 2 for bad usage, 130 if interrupted.";
@@ -43,6 +44,8 @@ enum Command {
     Stats(stats::Args),
     Analyze(analyze::Args),
     Top(top::Args),
+    Record(record::Record),
+    Profile(record::Profile),
     Demo(demo::Args),
     Nsys2prv(nsys2prv::Args),
     /// Print a completion script for a shell
@@ -55,6 +58,10 @@ enum Command {
 /// nsys takes `--force-export true`. Here the value is optional, so it is joined to its flag, or
 /// else an input after the bare flag would be taken for it.
 fn arguments() -> Vec<OsString> {
+    // The words of a program that is recorded are not ours to touch.
+    if std::env::args_os().nth(1).is_some_and(|word| word == "record" || word == "profile") {
+        return std::env::args_os().collect();
+    }
     let mut all = Vec::<OsString>::new();
     for word in std::env::args_os() {
         let is_value = word.eq_ignore_ascii_case("true") || word.eq_ignore_ascii_case("false");
@@ -104,6 +111,8 @@ pub fn run() -> Result<()> {
         Command::Stats(args) => stats::run(&args),
         Command::Analyze(args) => analyze::run(&args),
         Command::Top(args) => top::run(&args),
+        Command::Record(args) => args.run(),
+        Command::Profile(args) => args.run(),
         Command::Demo(args) => demo::run(&args),
         Command::Nsys2prv(args) => nsys2prv::run(&args),
         Command::Completions { shell } => {

@@ -10,6 +10,9 @@ pub const MAX_PAYLOAD_LEN: u32 = 16 << 20;
 
 /// The kind of chunk that holds lines of JSON, each a sample of one host's GPUs.
 pub const GPU_SAMPLES: u16 = 1;
+/// The kinds of chunk that hold a traced program's [`crate::events`].
+pub const DEFINITIONS: u16 = 2;
+pub const EVENTS: u16 = 3;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Header {
@@ -68,15 +71,29 @@ impl Header {
 
 /// A whole chunk. `times` has one entry for each record in `plain`.
 pub fn pack(kind: u16, times: &[i64], plain: &[u8]) -> io::Result<Vec<u8>> {
-    let packed = zstd::bulk::compress(plain, zstd::DEFAULT_COMPRESSION_LEVEL)?;
+    let bound = |time: Option<&i64>| time.copied().unwrap_or(0);
+    let span = (bound(times.iter().min()), bound(times.iter().max()));
+    pack_records(kind, times.len() as u32, span, plain)
+}
+
+/// A whole chunk of `records` that lie within `span`.
+pub fn pack_records(
+    kind: u16,
+    records: u32,
+    span: (i64, i64),
+    plain: &[u8],
+) -> io::Result<Vec<u8>> {
+    // Events must be packed as fast as a program makes them.
+    let level = if kind == EVENTS { 1 } else { zstd::DEFAULT_COMPRESSION_LEVEL };
+    let packed = zstd::bulk::compress(plain, level)?;
     let header = Header {
         version: VERSION,
         kind,
-        records: times.len() as u32,
+        records,
         packed_len: packed.len() as u32,
         plain_len: plain.len() as u32,
-        earliest_unix_ns: times.iter().copied().min().unwrap_or(0),
-        latest_unix_ns: times.iter().copied().max().unwrap_or(0),
+        earliest_unix_ns: span.0,
+        latest_unix_ns: span.1,
         payload_crc: crc32fast::hash(&packed),
     };
     Ok([header.to_bytes(), packed].concat())

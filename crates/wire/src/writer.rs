@@ -80,7 +80,8 @@ impl Writer {
     fn write(&mut self, host: &str, times: &[i64], lines: &[u8]) -> Result<(), Error> {
         let path = match self.parts.get(host) {
             Some(path) => path.clone(),
-            None => self.claim(host).map_err(|error| Error::unwritable(&self.folder, &error))?,
+            None => claim(&self.folder, host)
+                .map_err(|error| Error::unwritable(&self.folder, &error))?,
         };
         let written =
             chunk::pack(GPU_SAMPLES, times, lines).and_then(|chunk| append_whole(&path, &chunk));
@@ -91,18 +92,20 @@ impl Writer {
         }
         written.map_err(|error| Error::unwritable(&path, &error))
     }
+}
 
-    /// Exclusive creation is atomic on shared file systems, where locks and appends are not.
-    fn claim(&self, host: &str) -> io::Result<PathBuf> {
-        let safe = |c: char| if c.is_ascii_alphanumeric() || c == '-' { c } else { '_' };
-        let (host, pid) = (host.chars().take(64).map(safe).collect::<String>(), std::process::id());
-        let mut attempt = 0u64;
-        loop {
-            let path = self.folder.join(format!("{host}-{pid}-{attempt}.{PART_EXTENSION}"));
-            match File::create_new(&path) {
-                Err(error) if error.kind() == io::ErrorKind::AlreadyExists => attempt += 1,
-                other => return other.map(|_| path),
-            }
+/// Makes a new, empty file in a recording.
+///
+/// Exclusive creation is atomic on shared file systems, where locks and appends are not.
+pub fn claim(folder: &Path, host: &str) -> io::Result<PathBuf> {
+    let safe = |c: char| if c.is_ascii_alphanumeric() || c == '-' { c } else { '_' };
+    let (host, pid) = (host.chars().take(64).map(safe).collect::<String>(), std::process::id());
+    let mut attempt = 0u64;
+    loop {
+        let path = folder.join(format!("{host}-{pid}-{attempt}.{PART_EXTENSION}"));
+        match File::create_new(&path) {
+            Err(error) if error.kind() == io::ErrorKind::AlreadyExists => attempt += 1,
+            other => return other.map(|_| path),
         }
     }
 }

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use wakeline_formats::recognise::{Compression, Content, is_named_as_trace, without_compression};
 use wakeline_formats::streamed::Streamed;
-use wakeline_formats::{otf2, paraver, rocm, unpack};
+use wakeline_formats::{otf2, paraver, recording, rocm, unpack};
 use wakeline_model::text::natural_order;
 use wakeline_model::{Error, Result};
 
@@ -104,9 +104,11 @@ pub fn check_is_one_run(found: &[Found]) -> Result<()> {
     ))
 }
 
-/// Whether the paths stand for nothing but recordings.
+/// Whether the paths stand for nothing but recordings of `top`.
 pub fn are_recordings(typed: &[PathBuf]) -> bool {
-    let is_recording = |found: Found| found.content == Content::Recording;
+    let is_recording = |found: Found| {
+        found.content == Content::Recording && !recording::is_of_program(&found.path)
+    };
     let mut found = typed.iter().flat_map(|path| expand(path)).flatten().peekable();
     found.peek().is_some() && found.all(is_recording)
 }

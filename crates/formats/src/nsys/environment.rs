@@ -2,25 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use wakeline_model::RANK_VARIABLES;
-
-const JOB_VARIABLES: [&str; 15] = [
-    "SLURM_JOB_NAME",
-    "SLURM_JOB_ID",
-    "SLURM_JOB_NODELIST",
-    "SLURM_JOB_PARTITION",
-    "SLURM_JOB_QOS",
-    "SLURM_JOB_GPUS",
-    "SLURM_CPUS_ON_NODE",
-    "SLURM_JOB_START_TIME",
-    "SLURM_JOB_END_TIME",
-    "SLURM_NNODES",
-    "SLURM_NTASKS",
-    "SLURM_NPROCS",
-    "SLURM_CPUS_PER_TASK",
-    "SLURM_NTASKS_PER_NODE",
-    "SLURM_THREADS_PER_CORE",
-];
+use wakeline_model::{JOB_VARIABLES, RANK_VARIABLES};
 
 const VISIBLE_DEVICES: &str = "CUDA_VISIBLE_DEVICES";
 

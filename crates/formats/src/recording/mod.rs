@@ -1,68 +1,102 @@
-//! Reads one writer's file of a recording. Its samples become the metrics of their GPUs.
+//! Reads one writer's file of a recording: a program's events, and samples of GPUs.
 
+mod definitions;
+mod devices;
+mod events;
 mod metrics;
 
 use std::collections::BTreeMap;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
+use definitions::Definitions;
 use wakeline_gpu::Sample;
 use wakeline_model::{
-    Collector, Description, Error, Family, Gpu, Kind, KindSet, Loss, Partition, Result, Source,
+    Collector, Description, Error, Family, Kind, KindSet, Loss, Partition, Result, Source,
     UnreadTable,
 };
-use wakeline_wire::{Chunk, GPU_SAMPLES, Part, parse_samples};
+use wakeline_wire::{Chunk, DEFINITIONS, EVENTS, GPU_SAMPLES, Part, parse_samples};
 
-/// Of unpacked samples.
-const PARTITION_BYTES: u64 = 4 << 20;
-/// How many chunks, spread over the file, are searched for the names of GPUs.
-const DESCRIBING_CHUNKS: usize = 32;
+/// Unpacked. A byte of events becomes about five.
+const SAMPLE_PARTITION_BYTES: u64 = 4 << 20;
+const EVENT_PARTITION_BYTES: u64 = 256 << 10;
 /// About 146 years. Differences of such times cannot overflow.
 const TIMES: Range<i64> = 0..1 << 62;
 
 pub struct Recording {
-    /// With only the chunks of samples.
+    /// With only the chunks of samples and, after them, those of events.
     part: Part,
     name: PathBuf,
-    description: Description,
+    definitions: Definitions,
     partitions: Vec<Partition>,
-    /// For each partition: its chunks.
-    pieces: Vec<Range<usize>>,
+    /// For each partition: its chunks, and how many records lie before them. The last has no
+    /// chunks, and brings the counts and the names.
+    pieces: Vec<(Range<usize>, u32)>,
     /// The records in chunks of other kinds.
     others: BTreeMap<u16, u64>,
+}
+
+/// Whether `wakeline record` wrote this file, and not `top`.
+pub fn is_of_program(path: &Path) -> bool {
+    let mut head = [0; 12];
+    let read = std::fs::File::open(path)
+        .and_then(|mut file| std::io::Read::read_exact(&mut file, &mut head));
+    read.is_ok() && head[10..] == DEFINITIONS.to_le_bytes()
 }
 
 impl Recording {
     /// Reads the file as far as it has been written, and gives warnings. Messages call it `name`.
     pub fn open(path: &Path, name: &Path) -> Result<(Self, Vec<String>)> {
         let mut part = Part::open(path).map_err(|error| explain(name, error))?;
+        let mut warnings = part.damage.warnings();
+        let definitions = Definitions::read(&part, name, &mut warnings)?;
+        let warnings = warnings.iter().map(|warning| format!("{name:?} {warning}")).collect();
         let mut others = BTreeMap::new();
         part.chunks.retain(|Chunk { header, .. }| {
-            if header.kind != GPU_SAMPLES {
+            if ![GPU_SAMPLES, EVENTS, DEFINITIONS].contains(&header.kind) {
                 *others.entry(header.kind).or_default() += u64::from(header.records);
             }
-            header.kind == GPU_SAMPLES
+            [GPU_SAMPLES, EVENTS].contains(&header.kind)
         });
-        let (description, is_simulated) = describe(&part, name)?;
-        let mut warnings = part.damage.warnings();
-        warnings.extend(is_simulated.then(|| "holds simulated devices".into()));
-        let warnings = warnings.iter().map(|warning| format!("{name:?} {warning}")).collect();
+        part.chunks.sort_by_key(|chunk| chunk.header.kind);
 
         let (mut partitions, mut pieces) = (Vec::new(), Vec::new());
-        let (mut first, mut bytes) = (0, 0);
-        for (end, chunk) in (1..).zip(&part.chunks) {
-            bytes += u64::from(chunk.header.plain_len);
-            if bytes >= PARTITION_BYTES || end == part.chunks.len() {
-                partitions.push(Partition {
-                    family: Family::Counters,
-                    kinds: KindSet::of(&[Kind::GpuMetric]),
-                    bytes,
-                });
-                pieces.push(first..end);
-                (first, bytes) = (end, 0);
+        let (mut first, mut bytes, mut records) = ((0, 0), 0, 0u32);
+        for (end, Chunk { header, .. }) in (1..).zip(&part.chunks) {
+            let (family, kinds, limit) = match header.kind {
+                GPU_SAMPLES => {
+                    (Family::Counters, KindSet::of(&[Kind::GpuMetric]), SAMPLE_PARTITION_BYTES)
+                }
+                _ => (Family::Unplaced, definitions.kinds, EVENT_PARTITION_BYTES),
+            };
+            bytes += u64::from(header.plain_len);
+            records = records.wrapping_add(header.records);
+            if bytes >= limit
+                || part.chunks.get(end).is_none_or(|next| next.header.kind != header.kind)
+            {
+                partitions.push(Partition { family, kinds, bytes });
+                pieces.push((first.0..end, first.1));
+                (first, bytes) = ((end, records), 0);
             }
         }
-        Ok((Self { part, name: name.into(), description, partitions, pieces, others }, warnings))
+        if definitions.is_of_program() {
+            let held =
+                partitions.iter().fold(KindSet::NONE, |all, partition| all.union(partition.kinds));
+            let kinds = if held == KindSet::NONE { KindSet::ALL } else { held };
+            partitions.push(Partition { family: Family::Unplaced, kinds, bytes: 0 });
+            pieces.push((0..0, 0));
+        }
+        Ok((Self { part, name: name.into(), definitions, partitions, pieces, others }, warnings))
+    }
+
+    fn read_samples(payload: &[u8], origin: i64, out: &mut Collector<'_>) {
+        for sample in parse_samples::<Sample>(payload) {
+            match sample.filter(|sample| TIMES.contains(&sample.time_unix_ns)) {
+                Some(sample) => (sample.devices.iter())
+                    .for_each(|device| metrics::push(device, sample.time_unix_ns - origin, out)),
+                None => out.lose(Loss::UnreadableSamples),
+            }
+        }
     }
 }
 
@@ -70,47 +104,9 @@ fn explain(name: &Path, error: wakeline_wire::Error) -> Error {
     Error::input(name, error.cause, error.remedy)
 }
 
-/// Also tells whether the devices are simulated.
-fn describe(part: &Part, name: &Path) -> Result<(Description, bool)> {
-    let (mut host, mut is_simulated, mut gpus) = (None, false, BTreeMap::new());
-    let step = part.chunks.len().div_ceil(DESCRIBING_CHUNKS).max(1);
-    for chunk in part.chunks.iter().step_by(step).chain(part.chunks.last()) {
-        let payload = part.payload(chunk).map_err(|error| explain(name, error))?;
-        for sample in parse_samples::<Sample>(&payload.unwrap_or_default()).flatten() {
-            host.get_or_insert(sample.host);
-            is_simulated |= sample.simulated;
-            for device in sample.devices.into_iter().filter(|device| device.name.is_some()) {
-                // Exports write it without the prefix, and one GPU must be known in both.
-                let uuid = device.uuid.map(|uuid| uuid.trim_start_matches("GPU-").into());
-                let gpu = Gpu { id: device.index, name: device.name, uuid, bus: device.pci_bus_id };
-                gpus.entry(gpu.id).or_insert(gpu);
-            }
-        }
-    }
-    let times = || {
-        let bounds = part
-            .chunks
-            .iter()
-            .flat_map(|chunk| [chunk.header.earliest_unix_ns, chunk.header.latest_unix_ns]);
-        bounds.filter(|time| TIMES.contains(time))
-    };
-    let (Some(host), Some(start), Some(end)) = (host, times().min(), times().max()) else {
-        return Err(explain(name, wakeline_wire::Error::no_samples(name)));
-    };
-    let description = Description {
-        path: name.into(),
-        host: Some(host).filter(|host| !host.is_empty()),
-        start_utc_ns: Some(start),
-        duration_ns: Some(end - start),
-        gpus: gpus.into_values().collect(),
-        ..Description::default()
-    };
-    Ok((description, is_simulated))
-}
-
 impl Source for Recording {
     fn description(&self) -> &Description {
-        &self.description
+        &self.definitions.about
     }
 
     fn partitions(&self) -> &[Partition] {
@@ -118,24 +114,26 @@ impl Source for Recording {
     }
 
     fn read(&self, partition: usize, out: &mut Collector<'_>) -> Result<()> {
-        let start = self.description.start_utc_ns.unwrap_or(0);
-        for chunk in &self.part.chunks[self.pieces[partition].clone()] {
-            let Some(payload) =
-                self.part.payload(chunk).map_err(|error| explain(&self.name, error))?
-            else {
-                out.tally.add(Loss::UnreadableSamples, chunk.header.records.max(1).into());
-                continue;
-            };
-            for sample in parse_samples::<Sample>(&payload) {
-                match sample.filter(|sample| TIMES.contains(&sample.time_unix_ns)) {
-                    Some(sample) => sample
-                        .devices
-                        .iter()
-                        .for_each(|device| metrics::push(device, sample.time_unix_ns - start, out)),
-                    None => out.lose(Loss::UnreadableSamples),
+        let (chunks, records_before) = self.pieces[partition].clone();
+        if chunks.is_empty() {
+            self.definitions.hand_over(out);
+        }
+        let mut events = events::Reader::new(&self.definitions, records_before);
+        for index in chunks {
+            let chunk = &self.part.chunks[index];
+            let (kind, records) = (chunk.header.kind, chunk.header.records);
+            match self.part.payload(chunk).map_err(|error| explain(&self.name, error))? {
+                Some(payload) if kind == EVENTS => {
+                    events.read(&payload, records, index + 1 == self.part.chunks.len(), out)
                 }
+                Some(payload) => Self::read_samples(&payload, self.definitions.origin, out),
+                None if kind == EVENTS => {
+                    out.tally.add(Loss::UnreadableEvents, records.max(1).into())
+                }
+                None => out.tally.add(Loss::UnreadableSamples, records.max(1).into()),
             }
         }
+        out.sort_batches();
         Ok(())
     }
 

@@ -7,6 +7,7 @@ pub mod diff;
 pub mod efficiency;
 pub mod info;
 pub mod nsys2prv;
+pub mod record;
 pub mod report;
 pub mod stats;
 pub mod stragglers;

@@ -1,0 +1,29 @@
+//! What `--trace` can name, and how each gets its part of the probe into a program.
+
+#[derive(Clone, Copy)]
+pub enum Attach {
+    Preload,
+    /// A variable that holds the library's path.
+    Variable(&'static str),
+    /// A variable that holds a list of paths, joined by colons.
+    List(&'static str),
+}
+
+pub struct Runtime {
+    pub name: &'static str,
+    pub about: &'static str,
+    pub is_default: bool,
+    /// Each with the folder of `probes/` that it loads.
+    pub attach: &'static [(Attach, &'static str)],
+}
+
+pub const RUNTIMES: &[Runtime] = &[Runtime {
+    name: "nvtx",
+    about: "NVTX ranges and marks",
+    is_default: true,
+    attach: &[(Attach::Variable("NVTX_INJECTION64_PATH"), "core")],
+}];
+
+pub fn named(name: &str) -> Option<&'static Runtime> {
+    RUNTIMES.iter().find(|runtime| runtime.name.eq_ignore_ascii_case(name))
+}

@@ -1,0 +1,105 @@
+//! What the records of a traced program are. `docs/recording-format.md` lists their values.
+
+macro_rules! kinds {
+    ($($(#[$doc:meta])* $kind:ident = $number:literal,)*) => {
+        /// The numbers and the order of the values are stored in recordings, so they never change.
+        /// Further values may be added at the end, and missing ones are unknown.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        #[repr(u8)]
+        pub enum Kind { $($(#[$doc])* $kind = $number,)* }
+
+        impl Kind {
+            pub const ALL: &[Kind] = &[$(Kind::$kind,)*];
+
+            pub const fn of(number: u8) -> Option<Self> {
+                match number { $($number => Some(Kind::$kind),)* _ => None }
+            }
+        }
+    };
+}
+
+kinds! {
+    /// Nests on its thread. Domain, category, then pairs of a key and a value.
+    Range = 1,
+    /// Has the values of a `Range`, and may end on any thread.
+    FreeRange = 2,
+    /// Has the values of a `Range`.
+    Mark = 3,
+    /// How many other such calls it lies in.
+    OsCall = 4,
+    /// Named after the file. Operation, bytes.
+    FileAccess = 5,
+    /// Correlation id, result.
+    CudaCall = 6,
+    /// Its name may be mangled. Device, context, stream, correlation id, graph node, grid (3),
+    /// block (3), static and dynamic shared bytes, local bytes, registers.
+    Kernel = 7,
+    /// Device, context, stream, correlation id, graph node, bytes, kind of copy, the kinds of the
+    /// source's and the destination's memory, address.
+    Copy = 8,
+    /// As `Copy`.
+    Memset = 9,
+    /// Device, context, stream, correlation id, graph, its executable.
+    Graph = 10,
+    /// Correlation id.
+    Sync = 11,
+    /// Device, address, bytes, 1 for a release.
+    Allocation = 12,
+    /// Device, which is unknown for the CPU; address, count.
+    PageFault = 13,
+    Cublas = 14,
+    Cudnn = 15,
+    /// Pairs of a function, which may be mangled, and its module, from the innermost out.
+    Sample = 16,
+    /// The CPU.
+    SwitchIn = 17,
+    /// The CPU.
+    SwitchOut = 18,
+    /// Class, communicator, request, peer, tag, bytes, received bytes, 1 for a further row of the
+    /// call before it.
+    Mpi = 19,
+    /// Construct, its own kind.
+    OpenMp = 20,
+    /// Class, kind of event, bytes, source, function, line.
+    OpenAcc = 21,
+    /// Work of the profiler's own.
+    Overhead = 22,
+    /// A value that holds until the next of its name.
+    Counter = 23,
+
+    /// Something about the recording, named by a key. Its value.
+    Property = 128,
+    /// A process begins, or runs another program, which it is named after. Its parent, the
+    /// variable that gives its rank, that rank, 1 if its rank is left out.
+    Process = 129,
+    /// 1 if the program named it for the trace; the thread, if it is another.
+    ThreadName = 130,
+    /// Domain, category.
+    CategoryName = 131,
+    /// The process's number for it, UUID, bus.
+    Gpu = 132,
+    /// Rank and size of the world.
+    MpiRank = 133,
+    /// Handle, own rank, size, two numbers that identify it, its members as text.
+    Communicator = 134,
+    /// A sentence for the user. 1 for an error.
+    Message = 135,
+    /// Named by a key of `wakeline info`'s notes. A count, which adds to the earlier ones.
+    Loss = 136,
+    /// The number of a kind that chunks after it may hold.
+    Holds = 137,
+    /// 1 if capture starts, 0 if it stops; in one process, or with pid 0 in all.
+    Capture = 138,
+
+    /// A program that is about to be started. Like those below, it is never stored.
+    Exec = 240,
+    /// A range that was not the one that capture waits for.
+    OtherRange = 241,
+}
+
+impl Kind {
+    /// Whether it describes the run, and so is kept also where events are not.
+    pub const fn is_definition(self) -> bool {
+        self as u8 >= 128
+    }
+}

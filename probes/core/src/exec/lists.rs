@@ -1,0 +1,44 @@
+//! `execl` and its kin, which Rust cannot define because they are variadic.
+#![cfg(target_arch = "x86_64")]
+
+use std::ffi::{c_char, c_int};
+
+use super::{EXECVE, EXECVPE, Strings, environ, exec};
+
+/// Pushes the five arguments in registers over the return address, next to those on the stack, and
+/// so calls `$array` with one array.
+macro_rules! with_array {
+    ($($name:ident $array:ident)*) => {$(
+        #[unsafe(naked)]
+        #[unsafe(no_mangle)]
+        unsafe extern "C" fn $name() {
+            std::arch::naked_asm!(
+                "pop rax", "push r9", "push r8", "push rcx", "push rdx", "push rsi",
+                "mov rsi, rsp",
+                "push rax",
+                "call {}",
+                "pop rcx", "add rsp, 40", "push rcx", "ret",
+                sym $array,
+            )
+        }
+    )*};
+}
+with_array!(execl plain execlp searching execle with_variables);
+
+unsafe extern "C" fn plain(path: *const c_char, arguments: Strings) -> c_int {
+    // SAFETY: as in `exec`.
+    unsafe { exec(&EXECVE, path, arguments, environ) }
+}
+
+unsafe extern "C" fn searching(file: *const c_char, arguments: Strings) -> c_int {
+    // SAFETY: as in `exec`.
+    unsafe { exec(&EXECVPE, file, arguments, environ) }
+}
+
+unsafe extern "C" fn with_variables(path: *const c_char, arguments: Strings) -> c_int {
+    // SAFETY: the environment follows the null pointer that ends the arguments.
+    unsafe {
+        let count = super::environment::each(arguments).count();
+        exec(&EXECVE, path, arguments, arguments.add(count + 1).read().cast())
+    }
+}

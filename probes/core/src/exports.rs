@@ -1,0 +1,63 @@
+//! The functions that `wakeline_probe::sys` declares.
+
+use std::sync::atomic::Ordering::Relaxed;
+
+use wakeline_pool::clock::Ticks;
+use wakeline_pool::{Name, Op, Pool, Value};
+use wakeline_probe::Event;
+use wakeline_probe::sys::{self, Waiting};
+
+use crate::{gate, lanes, process, thread};
+
+macro_rules! exports {
+    ($(fn $name:ident($($parameter:ident: $type:ty),*) $(-> $result:ty)? $body:block)*) => {$(
+        #[unsafe(no_mangle)]
+        pub fn $name($($parameter: $type),*) $(-> $result)? $body
+        // Both must have one type.
+        const _: () = _ = [$name, sys::$name];
+    )*};
+}
+
+exports! {
+    fn wakeline_pool() -> Option<Pool> {
+        process::pool()
+    }
+
+    fn wakeline_is_on() -> bool {
+        !thread::is_hidden().load(Relaxed) && gate::is_on()
+    }
+
+    fn wakeline_now() -> Ticks {
+        process::pool().map_or(0, |_| process::now())
+    }
+
+    fn wakeline_log(op: Op, event: &Event<'_>, time: u64, argument: u64) {
+        thread::log(op, event, time, argument);
+    }
+
+    fn wakeline_lane(name: Name) -> u16 {
+        lanes::named(name)
+    }
+
+    fn wakeline_push(lane: u16, event: &Event<'_>) -> (u32, Ticks) {
+        lanes::push(lane, event)
+    }
+
+    fn wakeline_pop(lane: u16, depth: Option<u32>, values: &[Value]) -> (u32, Ticks) {
+        lanes::pop(lane, depth, values)
+    }
+
+    fn wakeline_wait(waiting: Waiting) -> Waiting {
+        thread::with(|state| state.wait(waiting)).unwrap_or_default()
+    }
+
+    fn wakeline_hide(is_hidden: bool) -> bool {
+        let was_hidden = thread::is_hidden().load(Relaxed);
+        thread::is_hidden().store(is_hidden, Relaxed);
+        was_hidden
+    }
+
+    fn wakeline_trigger(begins: bool) {
+        gate::trigger(begins);
+    }
+}
