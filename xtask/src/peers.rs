@@ -44,6 +44,17 @@ pub fn hta(job: &Path) -> Result<Command> {
     Ok(command)
 }
 
+/// The folder that holds `nvtx3/`.
+pub fn nvtx_headers() -> Result<PathBuf> {
+    let folder = workspace::target_folder("peers")?.join("nvidia-nvtx-13.5.76");
+    let headers = folder.join("site/nvidia/cu13/include");
+    if !headers.is_dir() {
+        let target = format!("--target={}", folder.join("site").display());
+        create_environment(&folder, &["nvidia-nvtx==13.5.76".into(), "--no-deps".into(), target])?;
+    }
+    Ok(headers)
+}
+
 pub fn nvitop() -> Result<PathBuf> {
     install("nvitop", "1.7.2", "nvitop")
 }

@@ -17,10 +17,11 @@ pub fn unwritable(path: &Path, source: io::Error) -> Error {
     Error::Io { action: "write", path: path.into(), source, remedy }
 }
 
+pub fn taken(folder: &Path) -> Error {
+    Error::input(folder, "exists already", "choose another name with -o, or replace it with -f")
+}
+
 pub fn claim(folder: &Path, job: Option<Job>, host: &str, replaces: bool) -> Result<PathBuf> {
-    let taken = || {
-        Error::input(folder, "exists already", "choose another name with -o, or replace it with -f")
-    };
     let failed = |error| unwritable(folder, error);
     let is_new = match fs::create_dir(folder) {
         Err(error) if error.kind() == io::ErrorKind::AlreadyExists => false,
@@ -55,7 +56,7 @@ pub fn claim(folder: &Path, job: Option<Job>, host: &str, replaces: bool) -> Res
                 "choose another name with -o",
             ));
         } else if !replaces {
-            return Err(taken());
+            return Err(taken(folder));
         }
         earlier.iter().try_for_each(|path| remove(path)).map_err(failed)?;
     }
@@ -67,7 +68,7 @@ pub fn claim(folder: &Path, job: Option<Job>, host: &str, replaces: bool) -> Res
         remove(&path).map_err(failed)?;
     }
     match File::create_new(&path) {
-        Err(error) if error.kind() == io::ErrorKind::AlreadyExists => Err(taken()),
+        Err(error) if error.kind() == io::ErrorKind::AlreadyExists => Err(taken(folder)),
         made => made.map(|_| path).map_err(failed),
     }
 }

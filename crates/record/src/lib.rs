@@ -6,6 +6,7 @@
 mod clock;
 pub mod control;
 mod destination;
+pub mod doctor;
 mod drain;
 mod environment;
 mod gpus;
@@ -15,6 +16,7 @@ mod libraries;
 mod options;
 mod pairing;
 mod program;
+pub mod remote;
 mod ring;
 pub mod runtimes;
 mod session;

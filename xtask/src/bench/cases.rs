@@ -58,6 +58,10 @@ pub enum Case {
     Top,
     /// The memory of top over 100,000 refreshes
     TopMemory,
+    /// record of NVTX pairs, against clock_gettime and LTTng-UST
+    Nvtx,
+    /// record of /bin/true against uftrace, and of xz against itself and perf
+    Launch,
 }
 
 impl Case {
@@ -86,6 +90,8 @@ impl Case {
             Self::ManyRanks => super::explain::growth(runner),
             Self::Top => super::top::against_peers(runner),
             Self::TopMemory => super::top::memory(runner),
+            Self::Nvtx => super::record::nvtx::run(runner),
+            Self::Launch => super::record::launch::run(runner),
         }
     }
 }

@@ -7,6 +7,7 @@ mod measure;
 mod otf2;
 mod paraver;
 mod pytorch;
+mod record;
 mod runner;
 mod stats;
 mod table;

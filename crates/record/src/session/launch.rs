@@ -65,6 +65,7 @@ pub fn launch(options: &Options, signals: &Signals) -> Result<Session> {
     let mut command = Command::new(name);
     command.args(&options.command[1..]).envs(options.variables.iter().cloned());
     command.envs(variables.iter().map(|variable| variable.joined(options, &mut journal)));
+    command.env_remove(crate::remote::OUTPUT_VARIABLE);
     signals.restore_in(&mut command);
     journal.flush(|_| {});
     journal.save();

@@ -111,10 +111,14 @@ impl App {
         }
     }
 
-    pub(super) fn ask_for_signal(&mut self) {
+    pub(super) fn selected_process(&self) -> Option<Box<Process>> {
         let rows = self.rows();
         let at = self.selection(&rows).filter(|_| self.settings.processes);
-        match at.map(|at| Box::new(rows[at].process.clone())) {
+        at.map(|at| Box::new(rows[at].process.clone()))
+    }
+
+    pub(super) fn ask_for_signal(&mut self) {
+        match self.selected_process() {
             None => self.warn("select a process first, with the arrows or the mouse"),
             Some(process) if process.identity.is_none() => {
                 self.warn("only a live process of this machine and pid namespace can be signalled");

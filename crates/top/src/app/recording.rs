@@ -12,6 +12,11 @@ pub trait Recorder {
     /// Begins a new recording, and says where.
     fn start(&mut self) -> Result<PathBuf>;
     fn append(&mut self, reports: &[&Report]) -> Result<()>;
+    /// Turns the full trace of a process on or off. Gives its recording and whether that was a
+    /// change, or `None` if the process is not being recorded.
+    fn trace(&mut self, _pid: u32, _is_on: bool) -> Option<(PathBuf, bool)> {
+        None
+    }
 }
 
 pub struct Recording {
@@ -27,8 +32,26 @@ impl fmt::Display for Recording {
 }
 
 impl App {
+    /// Gives whether the selected process has taken the key.
+    fn trace_selected(&mut self, is_on: bool) -> bool {
+        let process = self.selected_process().filter(|process| process.identity.is_some());
+        let traced = process
+            .and_then(|process| Some((process.pid, self.recorder.trace(process.pid, is_on)?)));
+        let Some((pid, (path, is_change))) = traced else { return false };
+        let path = words::path(&path);
+        match (is_on, is_change) {
+            (true, true) => self.say(format!("tracing process {pid} to {path}; F6 stops")),
+            (true, false) => self.warn(format!("process {pid} is traced already; F6 stops")),
+            (false, true) => self.say(format!("stopped tracing process {pid} to {path}")),
+            (false, false) => return false,
+        }
+        true
+    }
+
     pub(super) fn start_recording(&mut self) {
-        if self.is_recording {
+        if self.trace_selected(true) {
+            return;
+        } else if self.is_recording {
             return self.warn("already recording; F6 stops it");
         } else if self.playback.is_some() {
             return self.warn("this is a recording already");
@@ -63,6 +86,9 @@ impl App {
     }
 
     pub(super) fn stop_recording(&mut self) {
+        if self.trace_selected(false) {
+            return;
+        }
         match self.recordings.last().filter(|_| self.is_recording) {
             Some(recording) => self.say(recording.to_string()),
             None => self.warn("not recording; F5 starts, and F7 sorts"),

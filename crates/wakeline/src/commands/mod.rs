@@ -4,6 +4,7 @@ pub mod analyze;
 pub mod convert;
 pub mod demo;
 pub mod diff;
+pub mod doctor;
 pub mod efficiency;
 pub mod info;
 pub mod nsys2prv;

@@ -4,13 +4,13 @@ mod args;
 mod capture;
 mod name;
 mod nsys;
+mod remote;
 mod sources;
 
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
-use clap::{Args as _, FromArgMatches};
 use wakeline_model::text::one_line;
 use wakeline_model::{Error, Result, words};
 use wakeline_record::control::{self, Request};
@@ -37,6 +37,8 @@ Example:
 pub struct Record {
     #[command(flatten)]
     common: args::Args,
+    #[command(flatten)]
+    remote: remote::Args,
     #[command(flatten)]
     control: Control,
 }
@@ -84,8 +86,23 @@ impl Record {
                 "{verb} {}\n",
                 words::path(&control::send(pid, request)?.recording)
             )),
-            None => run(&self.common, false, Vec::new()),
+            None => self.record(),
         }
+    }
+
+    fn record(&self) -> Result<()> {
+        let (common, Some(host)) = (&self.common, &self.remote.ssh) else {
+            return run(&self.common, false, Vec::new());
+        };
+        if let Some(output) = remote::output() {
+            let options = options(common, false, Vec::new(), Some(output.as_os_str()))?;
+            wakeline_record::end_like(record(&options, true)?.status);
+        }
+        let options = options(common, false, Vec::new(), None)?;
+        let status = self.remote.record(host, &options, common.quiet)?;
+        print_tables(common, &options.output);
+        self.remote.open(&options.output)?;
+        wakeline_record::end_like(status)
     }
 }
 
@@ -95,7 +112,12 @@ impl Profile {
     }
 }
 
-fn options(args: &args::Args, is_profile: bool, warnings: Vec<String>) -> Result<Options> {
+fn options(
+    args: &args::Args,
+    is_profile: bool,
+    warnings: Vec<String>,
+    output: Option<&OsStr>,
+) -> Result<Options> {
     if args.command.is_empty() {
         return Err(Error::usage(
             "no program is named",
@@ -106,7 +128,10 @@ fn options(args: &args::Args, is_profile: bool, warnings: Vec<String>) -> Result
     let mut options = Options {
         command: args.command.clone(),
         variables: variables(&args.env_var)?,
-        output: name::expand(args.output.as_deref().unwrap_or(default), Job::find().is_some())?,
+        output: name::expand(
+            output.or(args.output.as_deref()).unwrap_or(default),
+            Job::find().is_some(),
+        )?,
         replaces: args.force_overwrite == Some(true),
         stage: args.room.stage.clone(),
         max_bytes: args.room.max_size,
@@ -145,7 +170,13 @@ fn variables(lists: &[OsString]) -> Result<Vec<(OsString, OsString)>> {
 }
 
 fn run(args: &args::Args, is_profile: bool, warnings: Vec<String>) -> Result<()> {
-    let options = options(args, is_profile, warnings)?;
+    let summary = record(&options(args, is_profile, warnings, None)?, args.quiet)?;
+    // Of this recorder's own file, as other ranks may still be running.
+    summary.file.iter().for_each(|file| print_tables(args, file));
+    wakeline_record::end_like(summary.status)
+}
+
+fn record(options: &Options, is_quiet: bool) -> Result<Summary> {
     // A job's ranks would all say the same.
     let job = Job::find();
     let first_rank = options.ranks.iter().map(|ranks| *ranks.start()).min().unwrap_or(0);
@@ -157,13 +188,9 @@ fn run(args: &args::Args, is_profile: bool, warnings: Vec<String>) -> Result<()>
         .filter(|_| speaks)
         .for_each(|text| console::say(&format!("wakeline: warning: {}\n", one_line(text))));
 
-    let summary = wakeline_record::record(&options)?;
-    tell(&summary, &options, job, speaks && !args.quiet);
-    if let Some(file) = summary.file.as_ref().filter(|_| args.stats == Some(true)) {
-        print_tables(file)
-            .unwrap_or_else(|error| console::say(&format!("wakeline: error: {error}\n")));
-    }
-    wakeline_record::end_like(summary.status)
+    let summary = wakeline_record::record(options)?;
+    tell(&summary, options, job, speaks && !is_quiet);
+    Ok(summary)
 }
 
 fn tell(summary: &Summary, options: &Options, job: Option<Job>, tells_all: bool) {
@@ -187,9 +214,18 @@ fn tell(summary: &Summary, options: &Options, job: Option<Job>, tells_all: bool)
     console::say(&text);
 }
 
-/// Of this recorder's own file, as other ranks may still be running.
-fn print_tables(file: &Path) -> Result<()> {
-    let words = [OsStr::new("stats"), OsStr::new("--"), file.as_os_str()];
-    let matches = stats::Args::augment_args(clap::Command::new("stats")).get_matches_from(words);
-    stats::run(&stats::Args::from_arg_matches(&matches).expect("they were parsed"))
+/// A failure does not hide the program's status.
+fn print_tables(args: &args::Args, recording: &Path) {
+    if let Some(Err(error)) =
+        (args.stats == Some(true)).then(|| stats::run(&arguments_for(recording)))
+    {
+        console::say(&format!("wakeline: error: {error}\n"));
+    }
+}
+
+/// Another command's defaults.
+fn arguments_for<T: clap::Args>(input: &Path) -> T {
+    let words = [OsStr::new("wakeline"), OsStr::new("--"), input.as_os_str()];
+    let matches = T::augment_args(clap::Command::new("wakeline")).get_matches_from(words);
+    T::from_arg_matches(&matches).expect("they were parsed")
 }

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use wakeline_model::{Error, Result, words};
+use wakeline_record::control::{self, Request};
 use wakeline_top::source::{Report, Samples};
 use wakeline_top::{Recorder, Sink};
 use wakeline_wire::{Recording, Writer};
@@ -31,6 +32,11 @@ impl Recorder for OnRequest {
 
     fn append(&mut self, reports: &[&Report]) -> Result<()> {
         self.0.iter_mut().try_for_each(|writer| writer.append(reports)).map_err(converted)
+    }
+
+    fn trace(&mut self, pid: u32, is_on: bool) -> Option<(PathBuf, bool)> {
+        let answer = control::send(pid, if is_on { Request::Start } else { Request::Stop }).ok()?;
+        Some((answer.recording, answer.was_paused == is_on))
     }
 }
 
