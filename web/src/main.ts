@@ -7,6 +7,7 @@ import "./shell/shell.css";
 import { Client } from "./api/client.js";
 import { el, fill } from "./shared/dom.js";
 import { type Page, mountApp } from "./shell/app.js";
+import { Launch } from "./shell/launch.js";
 import { showFailure, waitForTrace } from "./shell/loading.js";
 import { Messages, isTokenRefused, messageOf } from "./shell/messages.js";
 import { Theme } from "./shell/theme.js";
@@ -14,8 +15,15 @@ import { Theme } from "./shell/theme.js";
 async function start(page: Page): Promise<void> {
   const { parent, client, messages } = page;
   const status = await waitForTrace(client, parent, messages);
-  if (status.state === "failed") return showFailure(parent, "The trace could not be opened", status.error ?? "");
-  mountApp(page, await client.call("trace", {}), status.instance);
+  if (status.state === "failed") {
+    const back = status.launch && el("button", { onclick: () => location.reload() }, "Back to the form");
+    return showFailure(parent, "The trace could not be opened", status.error ?? "", back);
+  }
+  const trace = await client.call("trace", {});
+  const form = status.launch && new Launch(client, status.instance, status.launch).element;
+  if (trace.runs.length > 0) return mountApp(page, trace, status.instance, form);
+  document.title = "Record - wakeline";
+  fill(parent, el("main", { class: "waiting" }, el("h1", {}, "Record a program"), form));
 }
 
 const parent = el("div", { class: "page" });

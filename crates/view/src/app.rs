@@ -13,6 +13,7 @@ use wakeline_model::{Error, Result};
 
 use crate::build::preview::Preview;
 use crate::index::{About, Index, no_such};
+use crate::launch::Launcher;
 use crate::naming::Families;
 use crate::queue::Queue;
 use crate::talks::Talks;
@@ -33,6 +34,8 @@ pub struct Settings {
     pub resources: Resources,
     pub keeps_index: bool,
     pub describe: fn(&Run) -> About,
+    /// Without it, no route can start a program.
+    pub launcher: Option<Arc<Launcher>>,
 }
 
 pub struct Shown {

@@ -6,6 +6,7 @@
 mod app;
 mod build;
 mod index;
+pub mod launch;
 mod load;
 mod naming;
 mod queue;

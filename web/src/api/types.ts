@@ -15,6 +15,32 @@ export interface Status {
   /** Several lines: the cause, then the remedy. */
   error: string | null;
   preview: Preview | null;
+  /** Only under `--allow-launch`. */
+  launch: LaunchForm | null;
+}
+
+export interface LaunchForm {
+  folder: string;
+  traces: { name: string; about: string; is_default: boolean }[];
+}
+
+export interface Order {
+  /** For a shell. */
+  command: string;
+  folder: string;
+  /** Lines of `NAME=VALUE`. */
+  environment: string;
+  traces: string[];
+}
+
+export interface Launched {
+  order: Order;
+  is_running: boolean;
+  /** How it ended, unless that was well. */
+  failure: string | null;
+  recording: string | null;
+  /** The end of what it has printed. */
+  output: string;
 }
 
 /** What has been read so far, on each file's own clock. */
@@ -27,7 +53,7 @@ export interface Preview {
 
 export interface Trace {
   version: string;
-  /** One, or two that are compared. */
+  /** One, or two that are compared. None if the server was started only to launch programs. */
   runs: Run[];
   /** What the `table` route takes. */
   reports: { name: string; title: string; is_rule: boolean }[];
@@ -240,6 +266,13 @@ export interface Matrix {
 export interface Routes {
   status: [object, Status];
   trace: [object, Trace];
+  /** These four need `--allow-launch` and POST. Each gives the latest program. */
+  launch: [Order, Launched | null];
+  "launch-status": [object, Launched | null];
+  /** SIGTERM the first time, then SIGKILL. */
+  "launch-stop": [object, Launched | null];
+  /** The server starts anew on the program's recording. */
+  "launch-open": [object, Launched | null];
   /** The exact figures of one column of a lane of spans or instants. */
   column: [
     { run: number; lane: number; level: number; column: number },

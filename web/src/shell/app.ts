@@ -13,7 +13,7 @@ import { Store } from "../timeline/state.js";
 import { Timeline } from "../timeline/timeline.js";
 import { Connection } from "./connection.js";
 import { dock } from "./dock.js";
-import { helpDialog } from "./help.js";
+import { dialog, helpDialog } from "./help.js";
 import { panelHost } from "./host.js";
 import { type Controls, bindings, listenForKeys } from "./keys.js";
 import type { Messages } from "./messages.js";
@@ -28,7 +28,12 @@ export interface Page {
   theme: Theme;
 }
 
-export function mountApp({ parent, client, messages, theme }: Page, trace: Trace, instance: string): void {
+export function mountApp(
+  { parent, client, messages, theme }: Page,
+  trace: Trace,
+  instance: string,
+  form: HTMLElement | null,
+): void {
   document.title = `${shortName(trace)} - wakeline`;
   const trees = trace.runs.map((run) => new Tree(run));
   const store = new Store(fromFragment(location.hash, trace, trees));
@@ -48,7 +53,9 @@ export function mountApp({ parent, client, messages, theme }: Page, trace: Trace
 
   const panels = dock(store);
   const scene = el("main", { class: "scene" }, timeline.canvas, tooltip.element);
-  fill(parent, toolbar(timeline, address, theme, controls), scene, panels.element, help);
+  const launch = form && dialog("Record a program", form);
+  const record = launch && el("button", { onclick: () => launch.showModal() }, "Record…");
+  fill(parent, toolbar(timeline, address, theme, controls, record), scene, panels.element, help, launch);
   timeline.canvas.focus({ focusVisible: false });
   timeline.refresh();
 

@@ -18,7 +18,7 @@ const MOUSE: [string, string][] = [
 ];
 const SIGNS: Record<string, string> = { Up: "↑", Down: "↓", Left: "←", Right: "→" };
 
-function dialog(title: string, ...content: Child[]): HTMLDialogElement {
+export function dialog(title: string, ...content: Child[]): HTMLDialogElement {
   const close = el("button", { onclick: () => element.close() }, "Close");
   const element = el(
     "dialog",

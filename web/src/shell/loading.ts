@@ -2,7 +2,7 @@
 
 import { type Client, Unreachable } from "../api/client.js";
 import type { Preview, Status } from "../api/types.js";
-import { el, fill } from "../shared/dom.js";
+import { type Child, el, fill } from "../shared/dom.js";
 import { duration, percent } from "../shared/format.js";
 import { mix, readPalette } from "../timeline/colours.js";
 import type { Messages } from "./messages.js";
@@ -13,11 +13,17 @@ const PAUSE_MS = { first: 25, share: 0.02, most: 400, unreachable: 1000 };
 const PAINT_MS = 500;
 const MAX_LABELS = 16;
 
-export function showFailure(parent: HTMLElement, title: string, message: string): void {
+export function showFailure(parent: HTMLElement, title: string, message: string, more?: Child): void {
   document.title = `${title} - wakeline`;
   fill(
     parent,
-    el("main", { class: "waiting", role: "alert" }, el("h1", {}, title), el("pre", { class: "failure" }, message)),
+    el(
+      "main",
+      { class: "waiting", role: "alert" },
+      el("h1", {}, title),
+      el("pre", { class: "failure" }, message),
+      more,
+    ),
   );
 }
 

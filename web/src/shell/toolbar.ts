@@ -123,7 +123,13 @@ function shareMenu(timeline: Timeline, address: Address): Child {
   return [button, menu];
 }
 
-export function toolbar(timeline: Timeline, address: Address, theme: Theme, controls: Controls): HTMLElement {
+export function toolbar(
+  timeline: Timeline,
+  address: Address,
+  theme: Theme,
+  controls: Controls,
+  more: Child,
+): HTMLElement {
   const { runs } = timeline.trace;
   const name = runs.map((run) => run.name).join(" and ");
   const shape =
@@ -153,6 +159,7 @@ export function toolbar(timeline: Timeline, address: Address, theme: Theme, cont
     toggle(timeline, "arrows", "Arrows", "Show all launches and messages in view, when they are few (L)"),
     (hasHosts || timeline.state.clocks) &&
       toggle(timeline, "clocks", "Align clocks", "Shift each rank so that the hosts' clocks agree"),
+    more,
     shareMenu(timeline, address),
     theme.chooser(),
     iconButton("help", "Keys and mouse (?)", controls.showHelp),

@@ -1,5 +1,6 @@
 //! Changed recordings give an error or some of their events, never a panic.
 
+mod events;
 mod read_everything;
 
 use std::time::Duration;

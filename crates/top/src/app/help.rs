@@ -12,7 +12,7 @@ const KEYS: [(&str, &str); 18] = [
     ("F1 h  F2", "help, set-up"),
     ("F3 /  n", "search the processes, find the next"),
     ("F4 \\", "filter them: words, idle, gpu:3"),
-    ("F5 F6", "start a recording, with the last minute; stop it"),
+    ("F5 F6", "start and stop a recording, or the selected one's trace"),
     ("F7 s  + -", "sort by a column; smallest first, largest first"),
     ("F9", "signal the selected process"),
     ("F10 q", "quit; Esc too, once nothing is selected or filtered"),

@@ -70,21 +70,24 @@ pub enum Cost {
     Reading,
     /// It reads the inputs once, for all such routes.
     Study,
+    /// It is the launcher's.
+    Launch,
 }
 
 pub fn find(name: &str) -> Option<(&'static str, Cost)> {
-    const ROUTES: [(Cost, &[&str]); 4] = [
+    const ROUTES: [(Cost, &[&str]); 5] = [
         (Cost::Lookup, &["status", "trace", "tiles", "column", "nearest", "event", "arrows"]),
         (Cost::Scan, &["search", "events", "calls", "histograms"]),
         (Cost::Reading, &["table"]),
         (Cost::Study, &["clocks", "efficiency", "findings", "matrix", "diff"]),
+        (Cost::Launch, &["launch", "launch-status", "launch-stop", "launch-open"]),
     ];
     let mut all =
         ROUTES.iter().flat_map(|&(cost, names)| names.iter().map(move |&name| (name, cost)));
     all.find(|&(known, _)| known == name)
 }
 
-fn parse<T: DeserializeOwned>(body: &[u8]) -> Result<T> {
+pub fn parse<T: DeserializeOwned>(body: &[u8]) -> Result<T> {
     let invalid =
         |error| Error::usage(format!("the request is not valid: {error}"), "reload the page");
     serde_json::from_slice(body).map_err(invalid)

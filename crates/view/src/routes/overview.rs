@@ -8,6 +8,7 @@ use super::scope::short;
 use crate::app::{App, Shown, Stage, Subject};
 use crate::build::preview::Picture;
 use crate::index::{About, Content, Index, NodeType, RowKind};
+use crate::launch::Form;
 
 const MAX_LABEL_CHARS: usize = 200;
 
@@ -18,6 +19,7 @@ pub struct Status<'a> {
     progress: Stage,
     error: Option<&'a String>,
     preview: Option<Picture>,
+    launch: Option<&'a Form>,
 }
 
 pub fn status(app: &App) -> Status<'_> {
@@ -28,6 +30,7 @@ pub fn status(app: &App) -> Status<'_> {
         progress: app.studies.meter.read(),
         error: loaded.and_then(|outcome| outcome.as_ref().err()),
         preview: loaded.is_none().then(|| app.preview.lock().picture()).flatten(),
+        launch: app.settings.launcher.as_ref().map(|launcher| &launcher.form),
     }
 }
 

@@ -16,6 +16,7 @@ use crate::routes::Reply;
 
 const MIN_TOKEN_CHARS: usize = 16;
 
+#[derive(Clone)]
 pub struct Access {
     pub token: String,
     /// Names that the server is reached by, besides `localhost` and addresses.

@@ -31,6 +31,15 @@ pub enum Listener {
     Unix(UnixListener),
 }
 
+impl Listener {
+    fn try_clone(&self) -> std::io::Result<Self> {
+        match self {
+            Self::Tcp(listener) => listener.try_clone().map(Self::Tcp),
+            Self::Unix(listener) => listener.try_clone().map(Self::Unix),
+        }
+    }
+}
+
 /// What the terminal is told.
 pub enum Notice<'a> {
     Loaded {
@@ -53,9 +62,10 @@ struct Site {
     owes_news: Mutex<bool>,
 }
 
-/// Returns when `stop` is set, or with the error if the runs cannot be loaded.
+/// Returns when `stop` is set or the launcher wants another run shown, or with the error if the runs
+/// cannot be loaded.
 pub fn serve(
-    (listener, access): (Listener, Access),
+    (listener, access): (&Listener, Access),
     settings: Settings,
     (stop, expects_page): (&Stop, bool),
     tell: &(dyn Fn(Notice) + Sync),
@@ -67,6 +77,7 @@ pub fn serve(
     let failed = |error| {
         Error::request(format!("cannot serve: {error}"), "check the limits that `ulimit -a` shows")
     };
+    let listener = listener.try_clone().map_err(failed)?;
     let mut runtime = tokio::runtime::Builder::new_current_thread();
     let runtime =
         runtime.enable_all().max_blocking_threads(scanner.jobs().max(2)).build().map_err(failed)?;
@@ -101,6 +112,8 @@ async fn until_done(site: &Site, stop: &Stop) {
         let is_over = has_failed
             && (!*site.owes_news.lock()
                 || failed_at.get_or_insert_with(Instant::now).elapsed() > LAST_WORDS);
+        let launcher = site.app.settings.launcher.as_ref();
+        let is_over = is_over || launcher.is_some_and(|launcher| launcher.wanted.lock().is_some());
         // Also lets the last answer leave.
         tokio::time::sleep(TICK).await;
         if is_over {

@@ -83,7 +83,9 @@ async fn route(site: &Arc<Site>, head: &Parts, body: Incoming) -> Result<Reply, 
             *site.owes_news.lock() = true;
             return Ok(site.page.document.clone());
         }
-        (_, Some(found), &Method::GET | &Method::POST) => found,
+        (_, Some(found), &Method::POST) => found,
+        // Following a link must not start a program.
+        (_, Some(found), &Method::GET) if found.1 != Cost::Launch => found,
         ("/", ..) | (_, Some(_), _) => {
             return Err(Reply::text(StatusCode::METHOD_NOT_ALLOWED, "the method is not allowed"));
         }
@@ -101,6 +103,12 @@ async fn route(site: &Arc<Site>, head: &Parts, body: Incoming) -> Result<Reply, 
             let site = site.clone();
             let answer = move || Reply::of(routes::look_up(&site.app, route, &body));
             return tokio::task::spawn_blocking(answer).await.map_err(|_| Reply::crash());
+        }
+        Cost::Launch => {
+            let text = "this server starts no programs\nhelp: start it with --allow-launch";
+            let launcher = site.app.settings.launcher.as_ref();
+            let launcher = launcher.ok_or_else(|| Reply::text(StatusCode::FORBIDDEN, text))?;
+            return Ok(Reply::of(launcher.answer(route, &body)));
         }
         Cost::Scan => &site.app.scans,
         Cost::Reading | Cost::Study => &site.app.studies,

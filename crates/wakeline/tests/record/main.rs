@@ -1,5 +1,10 @@
 //! Records real programs, and reads what was written.
 
+mod capture;
+mod flags;
+mod jobs;
 mod nvtx;
 mod processes;
 mod support;
+mod survival;
+mod unharmed;

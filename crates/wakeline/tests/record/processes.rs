@@ -100,7 +100,7 @@ fn a_child_that_stays_behind_runs_on_and_is_mentioned() {
     let child = script("touch=began await=go pairs=100000 execv touch=done");
     command.arg(format!("{child} >log 2>&1 & until [ -e began ]; do sleep 0.01; done"));
     lab.finish(command, Some(0)).outcome().says(&["1 process outlived"]);
-    fs::write(lab.path("go"), "").unwrap();
-    crate::support::until("the child's end", || lab.path("done").exists().then_some(()));
+    lab.touch("go");
+    lab.expect("done");
     assert_eq!(fs::read_to_string(lab.path("log")).unwrap(), "");
 }

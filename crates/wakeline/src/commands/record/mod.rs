@@ -2,7 +2,7 @@
 
 mod args;
 mod capture;
-mod name;
+pub mod name;
 mod nsys;
 mod remote;
 mod sources;
@@ -124,7 +124,7 @@ fn options(
             "write `wakeline record -o run -- PROGRAM ARGS`",
         ));
     }
-    let default = OsStr::new(if is_profile { "report%n" } else { "run%n" });
+    let default = OsStr::new(if is_profile { "report%n" } else { name::DEFAULT });
     let mut options = Options {
         command: args.command.clone(),
         variables: variables(&args.env_var)?,

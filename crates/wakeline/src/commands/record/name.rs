@@ -2,9 +2,17 @@
 
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use wakeline_model::{Error, Result};
+
+pub const DEFAULT: &str = "run%n";
+
+/// What [`DEFAULT`] gives in another folder.
+pub fn first_free(folder: &Path) -> Result<PathBuf> {
+    let pieces: Vec<_> = folder.as_os_str().as_bytes().split(|&byte| byte == b'%').collect();
+    expand(Path::new(OsStr::from_bytes(&pieces.join(&b"%%"[..]))).join(DEFAULT).as_os_str(), false)
+}
 
 /// The ranks of a job cannot agree on a free number, so for them it is 1.
 pub fn expand(pattern: &OsStr, is_in_job: bool) -> Result<PathBuf> {

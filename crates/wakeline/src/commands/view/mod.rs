@@ -2,8 +2,10 @@
 
 mod address;
 mod directions;
+mod launch;
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use clap::ValueHint;
 use wakeline_engine::Run;
@@ -35,7 +37,7 @@ const LARGE_INDEX_BYTES: u64 = 500_000_000;
 #[command(after_help = EXAMPLES)]
 pub struct Args {
     /// One job's traces: files, folders or globs
-    #[arg(required = true, value_name = "INPUT", value_hint = ValueHint::AnyPath)]
+    #[arg(required_unless_present = "allow_launch", value_name = "INPUT", value_hint = ValueHint::AnyPath)]
     inputs: Vec<PathBuf>,
     /// Take two inputs as two runs, one above the other
     #[arg(long, group = "runs")]
@@ -46,6 +48,10 @@ pub struct Args {
     /// Do not open a browser
     #[arg(long)]
     no_open: bool,
+    /// Add a form that records a program and opens the result. Whoever has the URL can then run
+    /// any command as you
+    #[arg(long)]
+    allow_launch: bool,
     /// Keep the index only while this runs, in the scratch folder
     #[arg(long)]
     no_cache: bool,
@@ -71,7 +77,8 @@ pub fn run(args: &Args) -> Result<()> {
     let chosen = std::env::var_os("WAKELINE_TOKEN").filter(|token| !token.is_empty());
     let token = Access::token(chosen.map(|token| token.to_string_lossy().into()))?;
     let context = args.running.context()?;
-    let (groups, why) = group(args, &context)?;
+    let (mut groups, why) = group(args, &context)?;
+    groups.retain(|paths| !paths.is_empty());
     // What is plainly wrong is said before anyone is sent to a browser.
     let options = args.reading.input_options();
     groups.iter().try_for_each(|paths| Inputs::files(&context, paths, &options).map(drop))?;
@@ -93,9 +100,10 @@ pub fn run(args: &Args) -> Result<()> {
     say(&directions::tunnel(&place, &access).unwrap_or_default());
     let browser = (!args.no_open).then(|| directions::open_browser(&place, &url)).flatten();
 
-    let settings = Settings {
+    let launcher = args.allow_launch.then(|| Arc::new(launch::launcher()));
+    let settings = |groups: Vec<Vec<PathBuf>>| Settings {
         runs: groups.into_iter().map(|paths| subject(args, paths)).collect(),
-        inputs: options,
+        inputs: options.clone(),
         study: Options {
             alignment: args.reading.alignment(),
             comm_kernels: args.comm_kernels.clone(),
@@ -105,33 +113,50 @@ pub fn run(args: &Args) -> Result<()> {
         resources: args.running.resources(),
         keeps_index: !args.no_cache,
         describe,
+        launcher: launcher.clone(),
     };
     let warn = |text: &str| console::say(&format!("warning: {}\n", one_line(text)));
-    wakeline_view::serve((listener, access), settings, (&stop, browser.is_some()), &|notice| {
-        match notice {
-            Notice::Warning(text) => warn(text),
-            Notice::Loaded { subject, about, events, was_cached, time, kept } => {
-                about.warnings.iter().for_each(|text| warn(text));
-                let large = kept.and_then(|path| Some((path, path.metadata().ok()?.len())));
-                if let Some((path, bytes)) = large.filter(|&(_, bytes)| bytes > LARGE_INDEX_BYTES) {
-                    let (size, path) = (words::size(bytes), words::path(path));
-                    say(&format!(
-                        "note: the index takes {size} in {path}; see --cache-dir and --no-cache\n"
-                    ));
-                }
-                let (name, how) = (
-                    one_line(&subject.name),
-                    if was_cached { "opened from the cache" } else { "indexed" },
-                );
-                let (events, time) =
-                    (words::counted(events, "event"), words::duration(time.as_nanos() as i64));
+    let tell = |notice: Notice<'_>| match notice {
+        Notice::Warning(text) => warn(text),
+        Notice::Loaded { subject, about, events, was_cached, time, kept } => {
+            about.warnings.iter().for_each(|text| warn(text));
+            let large = kept.and_then(|path| Some((path, path.metadata().ok()?.len())));
+            if let Some((path, bytes)) = large.filter(|&(_, bytes)| bytes > LARGE_INDEX_BYTES) {
+                let (size, path) = (words::size(bytes), words::path(path));
                 say(&format!(
-                    "{name}: {}; {events} {how} in {time}. Ctrl-C ends the server.\n",
-                    about.shape
+                    "note: the index takes {size} in {path}; see --cache-dir and --no-cache\n"
                 ));
             }
+            let (name, how) = (
+                one_line(&subject.name),
+                if was_cached { "opened from the cache" } else { "indexed" },
+            );
+            let (events, time) =
+                (words::counted(events, "event"), words::duration(time.as_nanos() as i64));
+            say(&format!(
+                "{name}: {}; {events} {how} in {time}. Ctrl-C ends the server.\n",
+                about.shape
+            ));
         }
-    })
+    };
+    let (mut expects_page, mut is_launched) = (browser.is_some(), false);
+    loop {
+        let shown = settings(std::mem::take(&mut groups));
+        match wakeline_view::serve((&listener, access.clone()), shown, (&stop, expects_page), &tell)
+        {
+            // The form comes back.
+            Err(error) if is_launched => console::say(&format!("error: {error}\n")),
+            Ok(()) if launcher.is_some() && stop.check().is_ok() => {}
+            outcome => return outcome,
+        }
+        groups.extend(
+            launcher
+                .as_ref()
+                .and_then(|launcher| launcher.wanted.lock().take())
+                .map(|path| vec![path]),
+        );
+        (expects_page, is_launched) = (true, !groups.is_empty());
+    }
 }
 
 /// The paths of each run, and why they are two if the user did not say so.

@@ -94,3 +94,24 @@ fn bad_settings_are_named_and_left_alone() {
     let tmux = rig.screen((100, 30), "-c /dev/null");
     tmux.press("F12").sees(&["not saved", "not a plain file"]);
 }
+
+#[test]
+fn f5_and_f6_start_and_stop_the_trace_of_the_selected_process() {
+    let mut rig = Rig::new(1, &[]);
+    let mut record = rig.sandbox.command("record --paused -o traced -- /bin/sh -c");
+    record.arg("echo $$ >pid; read line").stdin(Stdio::piped()).stderr(Stdio::null());
+    let mut recorder = Running(record.spawn().unwrap());
+    let pid: u32 = until(|| {
+        let text = std::fs::read_to_string(rig.sandbox.path("pid")).unwrap_or_default();
+        text.trim().parse().map_err(|_| "no pid".into())
+    });
+    rig.change(|machine| *machine = Machine::generated(1, &[pid]));
+    let tmux = rig.screen((140, 30), "");
+    tmux.sees(&["read line"]);
+    tmux.press("Down F5").sees(&[&format!("tracing process {pid} to"), "traced.wakeline"]);
+    tmux.press("F5").sees(&["is traced already"]);
+    tmux.press("F6").sees(&["stopped tracing"]);
+    tmux.press("Escape").sees(&["!▸"]);
+    tmux.press("F5").sees(&["recording to top-"]);
+    recorder.0.wait().unwrap();
+}

@@ -3,6 +3,7 @@
 mod cache;
 mod command;
 mod guards;
+mod launch;
 mod panels;
 mod rows;
 

@@ -17,7 +17,7 @@ static void count_signal(int number) {
     signals++;
 }
 
-// Their names do not pack well.
+
 static void *pairs(void *count) {
     for (long number = 0; number < (long)count; number++) {
         char name[32];
@@ -59,7 +59,7 @@ int main(int count, char **words) {
                 nvtxMarkA("between");
             }
         } else if (IS("ticks")) {
-            for (long tick = 0;; tick++, usleep(500)) {
+            for (long tick = 0;; tick++, usleep(5000)) {
                 char name[32];
                 sprintf(name, "%ld", tick);
                 nvtxMarkA(name);

@@ -6,10 +6,12 @@ mod lab;
 #[path = "../../cli/support/outcome.rs"]
 mod outcome;
 mod recorded;
+mod running;
 
 pub use lab::{Lab, until};
 pub use outcome::Outcome;
 pub use recorded::Recorded;
+pub use running::Running;
 pub use wakeline_model::Loss;
 pub use wakeline_wire::Kind;
 
