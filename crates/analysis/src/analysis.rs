@@ -192,8 +192,12 @@ pub struct Step<'a> {
 pub struct StepDetail {
     /// `i64::MIN` unless it has a launch of its own.
     pub launch_end: i64,
-    /// Of a copy that leaves or enters its device; `u64::MAX` for other work.
+    /// Of a copy that leaves or enters its device; `NO_COPY` for other work.
     pub moved_bytes: u64,
+}
+
+impl StepDetail {
+    pub const NO_COPY: u64 = Transfer::NO_SIZE - 1;
 }
 
 /// Orders the batches that the clones saw, whichever clone saw them.

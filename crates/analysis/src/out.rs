@@ -132,6 +132,7 @@ impl Out<'_> {
         row.extend(self.shape.appends_rank.then(|| rank.map_or(Cell::Empty, Cell::id)));
         let Spread { min, sum, ranks, max, slowest } = spread;
         row.extend(self.shape.spread_unit.into_iter().flat_map(|unit| match unit {
+            "MB" if ranks == 0 => [const { Cell::Unknown }; 4],
             "MB" => {
                 let mean = Cell::ratio(sum, i128::from(ranks) * 1_000_000, 3);
                 [Cell::megabytes(min), mean, Cell::megabytes(max), Cell::id(slowest)]

@@ -3,6 +3,7 @@
 pub mod cache;
 mod context;
 mod counts;
+pub mod export;
 pub mod folded;
 pub mod inputs;
 pub mod mpi_calls;
@@ -15,6 +16,8 @@ pub mod range_filter;
 mod run;
 mod scan;
 pub mod sorting;
+pub mod store;
+pub mod tabular;
 pub mod timeline;
 
 pub use context::{Context, Progress, Resources, Silent};

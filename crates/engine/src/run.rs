@@ -87,6 +87,12 @@ impl Run {
         inputs.account = self.account;
     }
 
+    /// What was said of the inputs themselves, and would not be found again from their events.
+    pub(crate) fn warnings_of_inputs(&self) -> Vec<String> {
+        let skipped = self.account.skipped.iter().map(|error| format!("skipped: {error}"));
+        skipped.chain(self.account.warnings[..self.earlier_warnings].iter().cloned()).collect()
+    }
+
     pub fn process(&self, id: ProcessId) -> &Process {
         &self.processes[id.0 as usize]
     }

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use wakeline_matching::ranks::RANK_SIGNS;
 use wakeline_model::{
     Batch, Catalog, Collector, Error, Extent, Family, Kind, KindSet, NameId, Partition, ProcessId,
-    Result, Source, Tally,
+    Result, Source, Tally, UnreadTable,
 };
 
 use crate::{Context, Depth, Reading};
@@ -36,6 +36,10 @@ impl Piece {
 /// What a command keeps of the events. Each thread has one, and sees batches in no order.
 pub trait Gather: Send {
     fn add(&mut self, piece: Piece, batch: &Batch) -> Result<()>;
+
+    /// The run has the sums of these two over all sources.
+    fn note_losses(&mut self, _: Piece, _: &Tally) {}
+    fn note_unread(&mut self, _source: usize, _: &UnreadTable) {}
 }
 
 /// What every command needs to know to tell ranks apart and to align them.
@@ -94,15 +98,17 @@ pub fn scan<G: Gather>(
             (collector.wants_shapes, collector.wanted) = (reading.shapes, wanted[number]);
             outcome = source.read(index, collector);
             survey.add(piece, collector, inits, reading);
+            gather.note_losses(piece, &collector.tally);
             collector.batches().iter().try_for_each(|batch| gather.add(piece.of(batch), batch))?;
         }
         if left[number].fetch_sub(1, AcqRel) == 1 {
             let is_listed = reading.depth == Depth::Everything;
             let unread = if is_listed { source.unread(kinds) } else { Ok(Vec::new()) };
             outcome = source.close().and(outcome).and(unread).map(|tables| {
-                tables
-                    .into_iter()
-                    .for_each(|t| *survey.unread.entry(t.name).or_default() += t.rows);
+                for table in tables {
+                    gather.note_unread(number, &table);
+                    *survey.unread.entry(table.name).or_default() += table.rows;
+                }
             });
         }
         if let Err(error) = outcome {

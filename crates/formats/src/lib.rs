@@ -13,5 +13,7 @@ pub mod recording;
 pub mod rocm;
 pub mod staged;
 mod stamp;
+pub mod store;
 pub mod streamed;
+pub mod tables;
 pub mod unpack;

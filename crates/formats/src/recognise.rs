@@ -34,6 +34,9 @@ pub enum Content {
     Compressed(Compression),
     /// One writer's file of a recording.
     Recording,
+    /// The manifest of a store.
+    Store,
+    Parquet,
     Unknown,
 }
 
@@ -43,7 +46,7 @@ pub const PREFIX_LEN: u64 = 64;
 impl Content {
     /// Whether it holds a whole job, with its own ranks and its own clock.
     pub fn is_whole_run(self) -> bool {
-        matches!(self, Self::Paraver | Self::Otf2)
+        matches!(self, Self::Paraver | Self::Otf2 | Self::Store)
     }
 
     pub fn of_file(path: &Path) -> Result<Self> {
@@ -71,6 +74,8 @@ impl Content {
             _ if name.extension().is_some_and(|end| end == wakeline_wire::PART_EXTENSION) => {
                 Self::Recording
             }
+            _ if crate::store::is_manifest(name, prefix) => Self::Store,
+            ([b'P', b'A', b'R', b'1', ..], _) => Self::Parquet,
             ([], _) => Self::Empty,
             ([0x1f, 0x8b, ..], _) => Self::Compressed(Compression::Gzip),
             ([0xfd, b'7', b'z', b'X', b'Z', 0, ..], _) => Self::Compressed(Compression::Xz),

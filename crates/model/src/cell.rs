@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use crate::detail::Transfer;
+
 /// Sorts as people expect among cells of one column.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Cell<'a> {
@@ -51,6 +53,11 @@ impl<'a> Cell<'a> {
 
     pub fn percent(part: impl Into<i128>, whole: impl Into<i128>) -> Self {
         Self::ratio(part.into() * 100, whole.into().max(1), 1)
+    }
+
+    /// A transfer's `bytes`, in megabytes.
+    pub fn size(bytes: u64) -> Self {
+        if bytes == Transfer::NO_SIZE { Self::Unknown } else { Self::megabytes(bytes) }
     }
 
     pub fn megabytes(bytes: impl Into<i128>) -> Self {

@@ -1,8 +1,15 @@
 //! What a source says about itself before its events are read.
+//!
+//! A store holds all of it under the names of these fields, so none may be renamed or hold a
+//! secret, and a new one needs a default.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::stored::{self, Label};
 
 /// Most trusted first: under `srun mpirun`, every rank has the same `SLURM_PROCID`.
 pub const RANK_VARIABLES: [&str; 7] = [
@@ -34,9 +41,11 @@ pub const JOB_VARIABLES: [&str; 15] = [
     "SLURM_THREADS_PER_CORE",
 ];
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Description {
     /// As the user named it.
+    #[serde(skip)]
     pub path: PathBuf,
     pub host: Option<String>,
     /// The wall-clock time of the source's time 0, in nanoseconds since 1970.
@@ -46,7 +55,8 @@ pub struct Description {
     /// The length that the source states for itself, from its time 0.
     pub duration_ns: Option<i64>,
     /// What recorded it, unless Nsight Systems or Extrae did.
-    pub profiler: Option<&'static str>,
+    #[serde(deserialize_with = "stored::label")]
+    pub profiler: Option<Label>,
     pub exporter_version: Option<String>,
     pub schema_version: Option<String>,
     /// It says that structured NVTX payloads were left out.
@@ -59,16 +69,20 @@ pub struct Description {
     /// By pid.
     pub mpi_ranks: BTreeMap<u32, u32>,
     /// The launcher's variables that hold a rank, most trusted first.
-    pub rank_variables: Vec<(&'static str, u32)>,
+    #[serde(deserialize_with = "stored::labelled_list")]
+    pub rank_variables: Vec<(Label, u32)>,
     /// By pid: the ranks that a launcher inside the source gave to its processes, which their
     /// children inherit, and the variable that held them.
-    pub launched_ranks: BTreeMap<u32, (&'static str, u32)>,
+    #[serde(deserialize_with = "stored::labelled_values")]
+    pub launched_ranks: BTreeMap<u32, (Label, u32)>,
     /// How many ranks it says that its job has.
     pub world_size: Option<u32>,
     /// The few variables that name the batch job.
-    pub job_variables: BTreeMap<&'static str, String>,
+    #[serde(deserialize_with = "stored::labelled_map")]
+    pub job_variables: BTreeMap<Label, String>,
     /// Hardware and versions that may differ between runs, by label.
-    pub facts: BTreeMap<&'static str, String>,
+    #[serde(deserialize_with = "stored::labelled_map")]
+    pub facts: BTreeMap<Label, String>,
     pub communicators: Vec<Communicator>,
     /// Of a dump of PyTorch's flight recorder.
     pub groups: Vec<GroupProgress>,
@@ -77,11 +91,13 @@ pub struct Description {
     /// and its `ordinals` are sorted.
     pub placement: Option<Placement>,
     /// The labels of what [`crate::Kind::Foreign`] events hold, by type.
+    #[serde(with = "stored::shared")]
     pub foreign_types: Arc<BTreeMap<u32, ForeignType>>,
 }
 
 /// Where the processes and GPUs of a merged trace are.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Placement {
     /// Its ranks are the tasks of a Paraver trace.
     pub is_paraver: bool,
@@ -97,10 +113,12 @@ pub struct Placement {
     pub gpus: BTreeMap<u32, (usize, u32)>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct ForeignType {
     pub colour: u8,
     pub label: String,
+    #[serde(with = "stored::shared")]
     pub values: Arc<[(u64, String)]>,
 }
 
@@ -132,7 +150,8 @@ impl Description {
     }
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Gpu {
     /// Unique within its source only.
     pub id: u32,
@@ -141,7 +160,7 @@ pub struct Gpu {
     pub bus: Option<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Ordinal {
     /// `None` holds for every process without an entry of its own.
     pub pid: Option<u32>,
@@ -150,7 +169,7 @@ pub struct Ordinal {
 }
 
 /// One rank's view of an MPI communicator.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Communicator {
     /// In the world communicator.
     pub rank: u32,
@@ -166,7 +185,8 @@ pub struct Communicator {
 }
 
 /// How far one rank has come in a process group, whose collectives are numbered from 1.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct GroupProgress {
     pub name: String,
     pub purpose: Option<String>,
@@ -179,7 +199,7 @@ pub struct GroupProgress {
     pub messages: Vec<OpenCall>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct OpenCall {
     pub sequence: u64,
     pub name: String,
@@ -191,14 +211,15 @@ pub struct OpenCall {
     pub since_ns: i64,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Severity {
     Error,
     Warning,
 }
 
 /// A message of the profiler's own.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Diagnostic {
     pub severity: Severity,
     pub text: String,

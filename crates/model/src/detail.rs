@@ -65,6 +65,7 @@ pub struct KernelNames {
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub struct Transfer {
+    /// Or [`Transfer::NO_SIZE`].
     pub bytes: u64,
     /// 0 outside a graph.
     pub graph_node: u64,
@@ -77,6 +78,16 @@ pub struct Transfer {
     /// Indexes into [`MEMORY_KINDS`], or beyond it when not recorded.
     pub source: u8,
     pub destination: u8,
+}
+
+impl Transfer {
+    /// The `bytes` of one whose source does not tell them.
+    pub const NO_SIZE: u64 = u64::MAX;
+
+    #[inline]
+    pub fn size(&self) -> Option<u64> {
+        Some(self.bytes).filter(|&bytes| bytes != Self::NO_SIZE)
+    }
 }
 
 pub const COPY_KINDS: [&str; 14] = [

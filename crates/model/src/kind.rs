@@ -121,7 +121,7 @@ pub enum Family {
     Unplaced,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct KindSet(u64);
 
 impl KindSet {

@@ -14,6 +14,7 @@ mod name_cache;
 mod names;
 mod source;
 mod stop;
+mod stored;
 mod tally;
 pub mod text;
 mod timeline;

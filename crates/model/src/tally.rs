@@ -76,7 +76,7 @@ losses! {
     NotUtf8 "not_utf8" "names are not UTF-8, and got replacement characters",
     Arguments "arguments_left_out" "arguments of events were left out: too many or too long",
     LoneFlows "lone_flows" "flows have one end only, so no line",
-    NoSize "no_size" "copies and memsets have no recorded size, and count as 0 bytes",
+    NoSize "no_size" "copies and memsets have no recorded size",
     BufferFull "buffer_full" "records were dropped, as the recorder's buffer was full; \
         record less, or give `wakeline record` a larger --buffer",
     Interrupted "dropped_in_handler" "records of signal handlers were dropped, as they interrupted another",

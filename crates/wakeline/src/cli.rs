@@ -7,7 +7,7 @@ use clap::{CommandFactory, Parser};
 use wakeline_model::Result;
 
 use crate::commands::{
-    analyze, convert, demo, diff, doctor, efficiency, info, nsys2prv, record, report, stats,
+    analyze, convert, demo, diff, doctor, efficiency, info, nsys2prv, record, report, sql, stats,
     stragglers, top, verdict, view,
 };
 use crate::console;
@@ -43,6 +43,7 @@ enum Command {
     Info(info::Args),
     Stats(stats::Args),
     Analyze(analyze::Args),
+    Sql(sql::Args),
     Top(top::Args),
     Record(record::Record),
     Profile(record::Profile),
@@ -111,6 +112,7 @@ pub fn run() -> Result<()> {
         Command::Info(args) => info::run(&args),
         Command::Stats(args) => stats::run(&args),
         Command::Analyze(args) => analyze::run(&args),
+        Command::Sql(args) => sql::run(&args),
         Command::Top(args) => top::run(&args),
         Command::Record(args) => args.run(),
         Command::Profile(args) => args.run(),

@@ -6,6 +6,8 @@ use std::time::Duration;
 
 use wakeline_engine::Run;
 use wakeline_engine::paraver::Converted;
+use wakeline_engine::tabular::Tabular;
+use wakeline_formats::tables::Table;
 use wakeline_model::text::{grouped, one_line};
 use wakeline_model::{Alignment, Job, Kind, KindSet, RankOrder, Severity};
 
@@ -125,6 +127,33 @@ pub fn conversion(converted: &Converted, written: &[(PathBuf, u64)], elapsed: Du
     let (first, last) = (words::duration(timeline.first), words::duration(timeline.last));
     text += &format!("{events} and {lines}, from {first} to {last}\n");
     text += &words::wrapped(kinds().map(|kind| format!("{} {}", kind.key(), grouped(count(kind)))));
+    text + &outcome(run, left_out, written, elapsed)
+}
+
+/// As [`conversion`], for a job that was written table by table.
+pub fn tables(
+    job: &Tabular,
+    left_out: &[(&str, u64)],
+    written: (PathBuf, u64),
+    elapsed: Duration,
+) -> String {
+    let run = &job.run;
+    let all = Table::all().iter().enumerate().map(|(index, table)| (table.name, job.rows(index)));
+    let kept = all.filter(|&table| table.1 > 0 && !left_out.contains(&table));
+    let rows = counted(kept.clone().map(|(_, rows)| rows).sum::<u64>(), "row");
+    let each = words::wrapped(kept.map(|(name, rows)| format!("{name} {}", grouped(rows))));
+    let head = format!("{}{}\nalignment: {}", exports(run), shape(&run.job), alignment(&run.job));
+    format!("{head}\n{rows} of events\n{each}{}", outcome(run, left_out, &[written], elapsed))
+}
+
+/// What a conversion lost, and what it wrote.
+fn outcome(
+    run: &Run,
+    left_out: &[(&str, u64)],
+    written: &[(PathBuf, u64)],
+    elapsed: Duration,
+) -> String {
+    let mut text = String::new();
     if !run.unread.is_empty() {
         let what = if has_records(&run.job) { "records" } else { "tables" };
         text += &format!("{what} not converted:\n{}", words::wrapped(unread(run)));

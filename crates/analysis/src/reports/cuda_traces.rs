@@ -126,10 +126,11 @@ impl Analysis for GpuTrace {
                 // As nsys prints it: the division is a whole one, and comes first.
                 let per_second = 1_000_000_000u64.checked_div(duration(event));
                 let rate = per_second.map_or(Cell::Empty, |times| {
-                    Cell::megabytes(i128::from(copy.bytes) * i128::from(times))
+                    let rate = |bytes| Cell::megabytes(i128::from(bytes) * i128::from(times));
+                    copy.size().map_or(Cell::Unknown, rate)
                 });
                 moved = [
-                    Cell::megabytes(copy.bytes),
+                    Cell::size(copy.bytes),
                     rate,
                     memory_kind(copy.source),
                     memory_kind(copy.destination),

@@ -7,7 +7,7 @@ use wakeline_model::{Cell, Kind, KindSet, NameId, Records, Result};
 use super::naming::{ALL_FLAGS, Name, Naming, shape};
 use crate::analysis::{Analysis, AnyAnalysis, BatchId, Needs, Operation, duration, merge_fields};
 use crate::keep::{Samples, Summary, write_by_total};
-use crate::out::Out;
+use crate::out::{Out, Spread};
 use crate::view::View;
 use crate::{Data, Definition, Request};
 
@@ -96,7 +96,7 @@ struct GpuSum {
     kinds: KindSet,
     style: Style,
     naming: Naming,
-    /// With whether it is a kernel.
+    /// With whether it is a kernel or, in a table of bytes, has no size.
     work: Summary<(Name, bool), Samples>,
     shaped: Summary<(Name, [[u32; 3]; 2]), Samples>,
     calls: Summary<NameId, Samples>,
@@ -132,7 +132,8 @@ impl Analysis for GpuSum {
                     .push(operation.duration());
             }
             Style::Bytes => {
-                self.work.at(event.track, (name, false)).push(operation.transfer().bytes)
+                let size = operation.transfer().size();
+                self.work.at(event.track, (name, size.is_none())).push(size.unwrap_or(0))
             }
             _ => self
                 .work
@@ -146,10 +147,16 @@ impl Analysis for GpuSum {
     }
 
     fn write(&mut self, view: &View<'_>, out: &mut Out<'_>) -> Result<()> {
-        let has_category = self.style == Style::Category;
-        let mut rows = self.work.rows(view, |(name, is_kernel)| {
-            let category = Cell::text(if is_kernel { "CUDA_KERNEL" } else { "MEMORY_OPER" });
-            [name.cell(view)].into_iter().chain(has_category.then_some(category)).collect()
+        let style = self.style;
+        let mut rows = self.work.rows(view, |(name, is_special)| {
+            let second = match (style, is_special) {
+                (Style::Category, true) => Some(Cell::text("CUDA_KERNEL")),
+                (Style::Category, false) => Some(Cell::text("MEMORY_OPER")),
+                // Keeps those without a size in a row of their own.
+                (Style::Bytes, true) => Some(Cell::Unknown),
+                _ => None,
+            };
+            [name.cell(view)].into_iter().chain(second).collect()
         })?;
         rows.extend(self.shaped.rows(view, |(name, [grid, block])| {
             vec![name.cell(view), shape(grid), shape(block)]
@@ -164,11 +171,16 @@ impl Analysis for GpuSum {
             return write_by_total(rows, out, true, |times| (times, Vec::new()));
         }
         rows.sort_by_key(|row| (row.part, -row.result.sum));
-        rows.into_iter().try_for_each(|row| {
-            let head = [Cell::megabytes(row.result.sum), Cell::whole(row.result.count)];
+        rows.into_iter().try_for_each(|mut row| {
+            let (mut total, mut others) = (Cell::megabytes(row.result.sum), row.result.megabytes());
+            if row.labels[0] == Cell::Unknown {
+                (total, row.spread) = (row.labels.remove(0), Spread::default());
+                others.fill(Cell::Unknown);
+            }
+            let head = [total, Cell::whole(row.result.count)];
             out.full_row(
                 (row.part, None),
-                head.into_iter().chain(row.result.megabytes()).chain(row.labels),
+                head.into_iter().chain(others).chain(row.labels),
                 row.spread,
             )
         })

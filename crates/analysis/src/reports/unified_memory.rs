@@ -132,7 +132,7 @@ impl Analysis for Addresses {
         if let TO_DEVICE | TO_HOST = copy.copy_kind {
             let page = self.pages.at(operation.record.event.track, copy.address.get());
             *if copy.copy_kind == TO_DEVICE { &mut page.to_device } else { &mut page.to_host } +=
-                i128::from(copy.bytes);
+                i128::from(copy.size().unwrap_or(0));
             page.migrations += 1;
             page.time += i128::from(operation.duration());
         }

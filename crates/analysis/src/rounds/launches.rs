@@ -186,6 +186,6 @@ fn step_detail(operation: &Operation<'_>) -> StepDetail {
     let crossing = copy.filter(|copy| matches!(copy.copy_kind, 1..=4 | 10..=13));
     StepDetail {
         launch_end: own_launch.map_or(i64::MIN, |launch| launch.end),
-        moved_bytes: crossing.map_or(u64::MAX, |copy| copy.bytes),
+        moved_bytes: crossing.map_or(StepDetail::NO_COPY, |copy| copy.bytes),
     }
 }

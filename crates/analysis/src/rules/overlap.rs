@@ -4,7 +4,7 @@ use wakeline_model::{Cell, Event, Flags, Kind, KindSet, Result};
 
 use super::hits::{GPU_COPYING, Hit, Hits};
 use super::{Finding, ROWS};
-use crate::analysis::{Analysis, Device, Needs, Step, merge_fields};
+use crate::analysis::{Analysis, Device, Needs, Step, StepDetail, merge_fields};
 use crate::out::Out;
 use crate::view::View;
 use crate::{Data, Definition};
@@ -76,7 +76,7 @@ impl Analysis for Rule {
         if matches!(event.kind(), Kind::Kernel | Kind::Graph) && !event.has(Flags::COMMUNICATION) {
             state.running.retain(|(copy, _)| event.end <= copy.start);
             state.computes_until = state.computes_until.max(event.end);
-        } else if detail.moved_bytes != u64::MAX
+        } else if detail.moved_bytes != StepDetail::NO_COPY
             && state.has_compute
             && (state.computes_until..event.end).contains(&event.start)
         {
@@ -99,7 +99,7 @@ impl Analysis for Rule {
             [
                 Cell::whole(hit.stake),
                 site.time(hit.start),
-                Cell::megabytes(hit.values[0]),
+                Cell::size(hit.values[0] as u64),
                 site.pid(),
                 site.device(),
                 stream,

@@ -79,8 +79,10 @@ impl Analysis for Rule {
         };
         let [copies, sets, is_async] =
             [Traits::COPIES, Traits::SETS, Traits::IS_ASYNC].map(|one| launch.traits.has(one));
-        let returns_early =
-            matches!((copy.copy_kind, copy.bytes), (1, ..=65_536) | (5..=8 | 10 | 13, _));
+        let returns_early = matches!(
+            (copy.copy_kind, copy.size().unwrap_or(0)),
+            (1, ..=65_536) | (5..=8 | 10 | 13, _)
+        );
         let is_found = match self.problem {
             Problem::PageableCopy => {
                 copies && is_async && [copy.source, copy.destination].contains(&PAGEABLE)
@@ -116,7 +118,7 @@ impl Analysis for Rule {
                 (self.problem != Problem::BlockingMemset).then(|| memory_kind(destination as u8)),
             );
             cells.extend([
-                Cell::megabytes(bytes),
+                Cell::size(bytes as u64),
                 site.pid(),
                 site.device(),
                 context,

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use wakeline_formats::recognise::{Compression, Content, is_named_as_trace, without_compression};
 use wakeline_formats::streamed::Streamed;
-use wakeline_formats::{otf2, paraver, recording, rocm, unpack};
+use wakeline_formats::{otf2, paraver, recording, rocm, store, unpack};
 use wakeline_model::text::natural_order;
 use wakeline_model::{Error, Result};
 
@@ -56,6 +56,8 @@ pub fn find(
     let mut labels: Vec<_> = traces.flat_map(beside).collect();
     let anchors = files.iter().filter(|file| file.content == Content::Otf2);
     labels.extend(anchors.flat_map(|file| otf2::parts(&file.path)));
+    let stores = files.iter().filter(|file| file.content == Content::Store);
+    labels.extend(stores.flat_map(|folder| store::parts(&folder.path)));
     files.retain(|file| file.content.is_whole_run() || !labels.contains(&file.path));
     paths.extend(labels);
 
@@ -90,16 +92,20 @@ pub fn find(
     (outcomes, paths)
 }
 
-/// A Paraver or OTF2 trace is a whole run already, with its own ranks and its own clock.
+/// A Paraver trace, an OTF2 trace or a store is a whole run already, with its own ranks and its own clock.
 pub fn check_is_one_run(found: &[Found]) -> Result<()> {
     let Some(trace) = found.iter().find(|file| file.content.is_whole_run()) else {
         return Ok(());
     };
-    let format = if trace.content == Content::Otf2 { "an OTF2" } else { "a Paraver" };
+    let format = match trace.content {
+        Content::Otf2 => "an OTF2 trace",
+        Content::Store => "a store",
+        _ => "a Paraver trace",
+    };
     let Some(other) = found.iter().find(|file| file.path != trace.path) else { return Ok(()) };
     let (trace, other) = (&trace.path, &other.path);
     Err(Error::request(
-        format!("{trace:?} and {other:?} are separate runs: {format} trace holds a whole job"),
+        format!("{trace:?} and {other:?} are separate runs: {format} holds a whole job"),
         "name one of them, or compare runs with `wakeline efficiency --scaling` or `wakeline diff`",
     ))
 }
@@ -150,7 +156,10 @@ fn named(path: &Path) -> Vec<Result<Found>> {
         return vec![Ok(anchor)];
     }
     let mut found: Vec<_> = in_folder(path, 0).into_iter().map(|(_, found)| found).collect();
-    if found.is_empty() {
+    if found.is_empty() && !store::parts(path).is_empty() {
+        let cause = format!("holds Parquet files, but not the {} of a store", store::MANIFEST);
+        found.push(Err(Error::input(path, cause, "copy the whole store again")));
+    } else if found.is_empty() {
         let remedy = "give a folder with .nsys-rep, .qdrep, .sqlite, .json, .prv or .otf2 files";
         found.push(Err(Error::input(path, "holds no reports or exports", remedy)));
     }
@@ -210,7 +219,7 @@ fn is_whole(found: &Result<Found>, path: &Path) -> bool {
     let is_named_so =
         without_compression(path).extension().is_some_and(|end| end == "prv" || end == "otf2");
     match found.as_ref().map(|found| found.content) {
-        Ok(Content::Paraver | Content::Otf2) => true,
+        Ok(content) if content.is_whole_run() => true,
         Ok(Content::Sqlite | Content::Report) => false,
         _ => is_named_so,
     }
@@ -225,6 +234,9 @@ fn identify(path: &Path) -> Result<Found> {
         Content::Compressed(compression) => (unpack::peek(path, compression)?, Some(compression)),
         content => (content, None),
     };
+    // A store goes by the name of its folder.
+    let folder = || path.parent().filter(|it| !it.as_os_str().is_empty()).unwrap_or(".".as_ref());
+    let path = if content == Content::Store { folder() } else { path };
     Ok(Found { path: path.into(), content, compression, parts: Vec::new() })
 }
 
@@ -285,7 +297,8 @@ fn report_or_export(
 fn usable(file: Found) -> Result<Found> {
     let (cause, remedy) = match file.content {
         Content::Sqlite | Content::Report | Content::Paraver => return Ok(file),
-        Content::Recording => return Ok(file),
+        Content::Recording | Content::Store => return Ok(file),
+        Content::Parquet => ("is a single Parquet file", "give the folder of a whole store"),
         Content::Otf2 if file.compression.is_none() => return Ok(file),
         Content::Otf2 => ("is a compressed OTF2 anchor", "unpack the whole archive"),
         Content::Otf2Part => ("is only a part of an OTF2 archive", "give its .otf2 file"),

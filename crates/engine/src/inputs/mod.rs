@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 
 use wakeline_formats::recognise::Content;
 use wakeline_formats::recording::Recording;
-use wakeline_formats::{nsys, otf2, paraver, rocm, staged, unpack};
+use wakeline_formats::{nsys, otf2, paraver, rocm, staged, store, unpack};
 use wakeline_model::{Description, Error, Result, Source};
 
 use crate::Context;
@@ -63,7 +63,11 @@ impl Inputs {
         let opened = context.map(found.into_iter().enumerate().collect(), |(index, found)| {
             // A file that is parsed now tells of its own progress.
             let len = if matches!(found.content, Content::Streamed(_)) { 0 } else { found.len() };
-            let opened = open(context, (&exporter, options), (index, room), found);
+            let opened = match found.content {
+                Content::Store => store::open(&found.path),
+                _ => open(context, (&exporter, options), (index, room), found)
+                    .map(|(source, warnings)| (vec![source], warnings)),
+            };
             context.progress.advance(len);
             match opened {
                 Err(error @ Error::Input { .. }) => Ok(Err(error)),
@@ -71,8 +75,8 @@ impl Inputs {
             }
         })?;
         exporter.finish(&mut inputs.account, began.elapsed());
-        for (source, warnings) in inputs.sift(opened)? {
-            inputs.sources.push(source.into());
+        for (sources, warnings) in inputs.sift(opened)? {
+            inputs.sources.extend(sources.into_iter().map(Arc::from));
             inputs.account.warnings.extend(warnings);
         }
         Ok(inputs)

@@ -43,6 +43,15 @@ impl Folder {
         &self.hidden
     }
 
+    pub fn check_holds_no(&self, inputs: &[PathBuf]) -> Result<()> {
+        let Ok(own) = self.path.canonicalize() else { return Ok(()) };
+        if inputs.iter().any(|input| input.canonicalize().is_ok_and(|it| it.starts_with(&own))) {
+            let cause = format!("{:?} is an input, and is never replaced", self.path);
+            return Err(Error::request(cause, "choose another name for the output"));
+        }
+        Ok(())
+    }
+
     /// Fails if its name is taken by something that may not be replaced.
     fn is_taken(&self) -> Result<bool> {
         let Ok(found) = self.path.symlink_metadata() else { return Ok(false) };

@@ -57,6 +57,11 @@ impl Output {
         &self.path
     }
 
+    /// Where it is written, for a writer that opens its file itself.
+    pub fn hidden(&self) -> &Path {
+        self.file.path()
+    }
+
     pub fn check_is_not<'a>(&self, mut inputs: impl Iterator<Item = &'a Path>) -> Result<()> {
         let identity = |path| fs::metadata(path).ok().map(|file| (file.dev(), file.ino()));
         let own = fs::metadata(&self.path).ok().map(|file| (file.dev(), file.ino()));

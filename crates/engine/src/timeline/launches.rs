@@ -66,7 +66,7 @@ pub fn sweep<C: Census>(sweep: Sweep, family: Family, placer: &mut Placer<C>) ->
             }
             let bytes = match event.kind() {
                 Kind::Memcpy | Kind::Memset => {
-                    &[bytemuck::cast_slice::<_, Transfer>(detail)[0].bytes][..]
+                    &[bytemuck::cast_slice::<_, Transfer>(detail)[0].size().unwrap_or(0)][..]
                 }
                 _ => &[],
             };

@@ -92,7 +92,7 @@ impl Gather for Gatherer<'_> {
                 Kind::Kernel if self.keeps_kernel_details => put(Shelf::Work, words),
                 Kind::Kernel | Kind::Graph => put(Shelf::Work, &[]),
                 Kind::Memcpy | Kind::Memset => {
-                    put(Shelf::Work, &[record.detail::<Transfer>().bytes]);
+                    put(Shelf::Work, &[record.detail::<Transfer>().size().unwrap_or(0)]);
                 }
                 Kind::CudaApi => put(Shelf::Calls, &[]),
                 Kind::PushPop | Kind::StartEnd => put(Shelf::Ranges, words),

@@ -175,7 +175,7 @@ fn transfer(name: &[u8], bytes: Option<u64>) -> Transfer {
         let known = MEMORY_KINDS.iter().position(|kind| kind.as_bytes().eq_ignore_ascii_case(part));
         known.map_or(u8::MAX, |index| index as u8)
     });
-    let (bytes, copy_kind) = (bytes.unwrap_or(Launch::NO_SIZE), copy_kind as u16);
+    let (bytes, copy_kind) = (bytes.unwrap_or(Transfer::NO_SIZE), copy_kind as u16);
     Transfer {
         bytes,
         address: Maybe::UNKNOWN,

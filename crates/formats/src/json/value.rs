@@ -39,6 +39,11 @@ impl<'a> Value<'a> {
         }
     }
 
+    /// A member's name, as [`Self::members`] gives it, without its escapes.
+    pub fn key(written: &'a [u8]) -> Cow<'a, [u8]> {
+        if written.contains(&b'\\') { unescape(written).into() } else { written.into() }
+    }
+
     /// `None` if it is absent or empty.
     pub fn string(self) -> Option<String> {
         Some(String::from_utf8_lossy(&self.text()).into_owned()).filter(|text| !text.is_empty())

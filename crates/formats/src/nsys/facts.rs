@@ -8,7 +8,7 @@ use wakeline_sqlite_scan::{Database, Error};
 use super::{columns, each_row, text};
 
 /// Rows of `TARGET_INFO_SYSTEM_ENV`, each with its label.
-const SETTINGS: [(&str, &str); 8] = [
+pub const SETTINGS: [(&str, &str); 8] = [
     ("CpuDescription", "CPU model"),
     ("CpuCores", "CPU cores"),
     ("CpuArchitecture", "CPU architecture"),

@@ -1,4 +1,4 @@
-//! Reads the SQLite export of Nsight Systems.
+//! Reads and writes the SQLite export of Nsight Systems.
 
 mod describe;
 mod devices;
@@ -9,6 +9,7 @@ mod file;
 mod plain_copy;
 mod strings;
 mod tables;
+pub mod write;
 
 use std::ops::Range;
 use std::path::{Path, PathBuf};

@@ -80,7 +80,7 @@ fn describe_kind(record: Record<'_>, sink: &mut impl Sink) {
         Kind::Memcpy | Kind::Memset => {
             let transfer = record.detail::<Transfer>();
             sink.name(F::Transfer, name);
-            sink.amount(F::TransferBytes, transfer.bytes);
+            sink.maybe(F::TransferBytes, transfer.size());
             sink.amount(F::Correlation, tag);
             sink.maybe(F::GraphNode, Some(transfer.graph_node).filter(|&node| node != 0));
             let ends =

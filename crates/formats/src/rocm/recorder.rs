@@ -7,7 +7,7 @@ use bytemuck::Zeroable;
 use wakeline_model::detail::{COPY_KINDS, Kernel, Maybe, Transfer};
 use wakeline_model::{Event, Gpu, Kind, Loss, NameId, Place, Result};
 
-use crate::staged::{Launch, Room, Stage, Staged};
+use crate::staged::{Room, Stage, Staged};
 
 /// Until it is known, a pid is this plus the thread's id.
 const BY_THREAD: u32 = 1 << 31;
@@ -124,7 +124,7 @@ impl Recorder {
         let place = Place::Stream { ordinal, context: 0, stream: copy.stream };
         let Some(event) = self.event(Kind::Memcpy, head, place) else { return };
         let transfer = Transfer {
-            bytes: copy.bytes.unwrap_or(Launch::NO_SIZE),
+            bytes: copy.bytes.unwrap_or(Transfer::NO_SIZE),
             address: Maybe::UNKNOWN,
             copy_kind: copy_kind as u16,
             source: u8::MAX,

@@ -79,10 +79,10 @@ impl Session {
                 (Kind::Kernel, _) => self.kernel(event, *record.detail(), launch(), out),
                 (Kind::Memcpy | Kind::Memset, _) => {
                     let mut transfer: Transfer = *record.detail();
-                    if transfer.bytes == Launch::NO_SIZE {
+                    if transfer.bytes == Transfer::NO_SIZE {
                         let told = launch().map(|launch| launch.bytes).filter(|&bytes| bytes > 0);
                         out.tally.add(Loss::NoSize, u64::from(told.is_none()));
-                        transfer.bytes = told.unwrap_or(0);
+                        transfer.bytes = told.unwrap_or(Transfer::NO_SIZE);
                     }
                     out.push(event, words(&transfer));
                 }
@@ -123,7 +123,7 @@ impl Session {
     fn launches(&self, source: &Staged, records: &Records, wants_shapes: bool) -> Result<Launches> {
         let lacks = |record: Record<'_>| match record.event.kind() {
             Kind::Kernel => wants_shapes && record.detail::<Kernel>().block == [0; 3],
-            Kind::Memcpy | Kind::Memset => record.detail::<Transfer>().bytes == Launch::NO_SIZE,
+            Kind::Memcpy | Kind::Memset => record.detail::<Transfer>().bytes == Transfer::NO_SIZE,
             _ => false,
         };
         let mut found = Launches::default();

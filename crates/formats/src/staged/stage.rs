@@ -30,11 +30,6 @@ pub struct Launch {
     pub bytes: u64,
 }
 
-impl Launch {
-    /// The `bytes` of a copy that does not tell them.
-    pub const NO_SIZE: u64 = u64::MAX;
-}
-
 pub struct Stage {
     pub description: Description,
     pub tally: Tally,

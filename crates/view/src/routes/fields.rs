@@ -65,8 +65,9 @@ impl Sheet<'_> {
     }
 
     fn transfer(&mut self, entry: &Entry, copy: &Transfer) {
-        self.add("Size", if copy.bytes == 0 { "n/a".into() } else { bytes(copy.bytes) });
-        let is_timed = copy.bytes > 0 && entry.ns() > 0 && !entry.flags.has(Flags::UNFINISHED);
+        self.add("Size", copy.size().map_or("n/a".into(), bytes));
+        let is_timed =
+            copy.size() > Some(0) && entry.ns() > 0 && !entry.flags.has(Flags::UNFINISHED);
         self.maybe(
             "Throughput",
             is_timed.then(|| format!("{:.3} GB/s", copy.bytes as f64 / entry.ns() as f64)),

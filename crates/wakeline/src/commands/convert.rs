@@ -8,8 +8,9 @@ use clap::ValueHint;
 use wakeline_engine::inputs::Inputs;
 use wakeline_engine::output::{self, Output};
 use wakeline_engine::paraver::{self, Converted, Files};
+use wakeline_engine::tabular::Tabular;
 use wakeline_engine::timeline::{Selection, TimeFilter};
-use wakeline_engine::{Context, folded, otf2, perfetto};
+use wakeline_engine::{Context, export, folded, otf2, perfetto, store};
 use wakeline_formats::paraver::Style;
 use wakeline_model::{Error, KindSet, Result};
 
@@ -22,10 +23,11 @@ Examples:
   wakeline convert -o run.prv.gz 'reports/rank*.nsys-rep'
   wakeline convert -o run.otf2 reports/
   wakeline convert -o run.pftrace reports/
+  wakeline convert -o run.parquet reports/
   wakeline convert -o step.prv --filter-nvtx step/3 --ranks 0-3 reports/
   wakeline convert -o gpu.prv --types gpu,cuda_api,nvtx --filter-time 1.5s/2s run.sqlite.xz";
 
-/// Merge Nsight Systems reports into one Paraver, OTF2 or Perfetto trace, or cut one
+/// Merge Nsight Systems reports into one Paraver, OTF2 or Perfetto trace or a store, or cut one
 #[derive(clap::Args, Default)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
@@ -34,7 +36,8 @@ pub struct Args {
     #[arg(required = true, value_name = "INPUT", value_hint = ValueHint::AnyPath)]
     pub inputs: Vec<PathBuf>,
     /// The trace to write, NAME.prv or NAME.prv.gz, with NAME.pcf and NAME.row beside it; or
-    /// NAME.otf2, with NAME.def and the folder NAME; or NAME.pftrace, NAME.json or NAME.folded
+    /// NAME.otf2, with NAME.def and the folder NAME; or NAME.pftrace, NAME.json or NAME.folded; or
+    /// the folder of tables NAME.parquet; or the export NAME.sqlite, a folder for several reports
     #[arg(short, long, value_name = "FILE", value_hint = ValueHint::FilePath)]
     pub output: PathBuf,
     /// Replace an existing output
@@ -92,6 +95,30 @@ pub fn run(args: &Args) -> Result<()> {
     } else if args.output.extension().is_some_and(|extension| extension == "folded") {
         return fold(args, &context, &selection);
     }
+    if args.output.extension().is_some_and(|extension| extension == "parquet") {
+        check_is_whole(&selection, "a store takes", CUT_FIRST)?;
+        let mut folder = store::create(&args.output, args.force)?;
+        let job = store::convert(&context, open()?, selection.alignment, &mut folder)?;
+        let written = (args.output.clone(), folder.bytes);
+        folder.commit(|| context.stop.check())?;
+        let told = summary::tables(&job, &[], written, began.elapsed());
+        return tell_of_tables(context, &job, &told, args.running.quiet);
+    }
+    if args.output.extension().is_some_and(|extension| extension == "sqlite") {
+        check_is_whole(&selection, "an export takes", CUT_FIRST)?;
+        let to = (args.output.as_path(), args.force);
+        let export::Exported { job, left_out, bytes, files } =
+            export::convert(&context, open()?, selection.alignment, to)?;
+        let mut told =
+            summary::tables(&job, &left_out, (args.output.clone(), bytes), began.elapsed());
+        if args.output.is_dir() {
+            told += &format!(
+                "it is a folder of {}, each named after its first rank\n",
+                words::counted(files, "export")
+            );
+        }
+        return tell_of_tables(context, &job, &told, args.running.quiet);
+    }
     let mut files = Files::create(&args.output, args.force)?;
     let inputs = open()?;
     let converted =
@@ -99,16 +126,29 @@ pub fn run(args: &Args) -> Result<()> {
     finish(context, &converted, files.into_outputs(), (began, args.running.quiet))
 }
 
-fn fold(args: &Args, context: &Context, selection: &Selection) -> Result<()> {
+const CUT_FIRST: &str = "name the reports that you want, or cut the job into a .otf2 first";
+
+fn tell_of_tables(context: Context, job: &Tabular, summary: &str, quiet: bool) -> Result<()> {
+    drop(context);
+    console::say(&(summary::warnings(&job.run) + if quiet { "" } else { summary }));
+    Ok(())
+}
+
+fn check_is_whole(selection: &Selection, subject: &str, remedy: &str) -> Result<()> {
     let whole = Selection {
         kinds: kinds::union(&[]),
         alignment: selection.alignment,
         ..Selection::default()
     };
     if *selection != whole {
-        let remedy = "name the reports that you want, or use `wakeline stats -r cpu_sample_sum`";
-        return Err(Error::usage("folded stacks take no selection", remedy));
+        return Err(Error::usage(format!("{subject} no selection"), remedy));
     }
+    Ok(())
+}
+
+fn fold(args: &Args, context: &Context, selection: &Selection) -> Result<()> {
+    let remedy = "name the reports that you want, or use `wakeline stats -r cpu_sample_sum`";
+    check_is_whole(selection, "folded stacks take", remedy)?;
     let mut file = Output::create(&args.output, args.force)?;
     let inputs = Inputs::open(context, &args.inputs, &args.reading.input_options())?;
     let (run, samples) = folded::convert(context, inputs, &mut file)?;

@@ -10,6 +10,7 @@ pub mod info;
 pub mod nsys2prv;
 pub mod record;
 pub mod report;
+pub mod sql;
 pub mod stats;
 pub mod stragglers;
 mod tables;

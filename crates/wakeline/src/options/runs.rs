@@ -77,7 +77,7 @@ pub fn find(context: &Context, options: &InputOptions, typed: &[PathBuf]) -> Res
     }
     let paths: Vec<_> = arguments.iter().map(|one| one.path.clone()).collect();
     let mut runs: Vec<_> = traces.into_iter().map(|file| vec![file]).collect();
-    let mut why = "an OTF2 or a Paraver trace holds a whole job";
+    let mut why = "a store, an OTF2 or a Paraver trace holds a whole job";
     if owners.is_empty() {
         runs[0].extend(paths);
         return Ok(Runs::Several(runs, why));

@@ -7,7 +7,7 @@ use std::time::Duration;
 use crate::support::*;
 
 /// Returns whether `target`, a pid or a negated process group, exists.
-fn kill(signal: &str, target: &str) -> bool {
+pub fn kill(signal: &str, target: &str) -> bool {
     let mut shell = Command::new("/bin/sh");
     shell.args(["-c", "kill -s \"$0\" -- \"$1\"", signal, target]).stderr(Stdio::null());
     shell.status().unwrap().success()
@@ -15,7 +15,7 @@ fn kill(signal: &str, target: &str) -> bool {
 
 /// Waits for something that is sure to happen if the program is right. The limit is only
 /// there so that a wrong program fails the test instead of hanging it.
-fn eventually(mut done: impl FnMut() -> bool) -> bool {
+pub fn eventually(mut done: impl FnMut() -> bool) -> bool {
     (0..6000).any(|_| {
         std::thread::sleep(Duration::from_millis(10));
         done()

@@ -50,6 +50,27 @@ fn no_command_shows_or_writes_a_secret() {
 }
 
 #[test]
+fn no_store_export_or_query_holds_a_secret() {
+    let sandbox = job();
+    sandbox.export("job/2.sqlite", |e| {
+        tagged(e, "gemm");
+        e.on_thread(9, 9).process_name("hunter2-bystander").thread_name("hunter2-thread");
+    });
+    for output in ["a.parquet", "a.sqlite"] {
+        sandbox
+            .run(&format!("convert -o {} job", sandbox.place(&format!("out/{output}")).display()))
+            .exits(0);
+    }
+    let mut texts: Vec<_> =
+        sandbox.files("out").iter().map(|it| sandbox.read(&format!("out/{it}"))).collect();
+    // Parquet is compressed, so its tables are searched as they are read.
+    for table in ["ranks", "gpus", "tracks", "kernel", "cuda_api", "nvtx"] {
+        texts.push(sandbox.sql(&format!("SELECT * FROM {table}"), "out/a.parquet").concat().into());
+    }
+    assert!(texts.iter().all(|text| !String::from_utf8_lossy(text).contains(SECRET)));
+}
+
+#[test]
 fn an_unpacked_export_does_not_outlive_the_run() {
     let sandbox = job();
     sandbox.write("a.gz", pack::gzip(&sandbox.read("job/0.sqlite")));

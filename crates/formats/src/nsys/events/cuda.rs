@@ -96,7 +96,7 @@ pub fn transfers(scan: Scan<'_, '_>, kind: Kind) -> Result<(), Error> {
         let copy_kind = Some(amount(row, c.copyKind)).filter(known).unwrap_or(0) as u16;
         let memory = |cell: Option<i64>| cell.and_then(|n| n.try_into().ok()).unwrap_or(u8::MAX);
         let transfer = detail::Transfer {
-            bytes: amount(row, c.bytes),
+            bytes: row.int(c.bytes).map_or(detail::Transfer::NO_SIZE, |bytes| bytes.max(0) as u64),
             graph_node: amount(row, c.graphNodeId),
             address: row.int(c.virtualAddress).into(),
             green_context: word(row, c.greenContextId),

@@ -1,7 +1,7 @@
 //! The regions that a location is in, and the spans that they become.
 
 use bytemuck::Zeroable;
-use wakeline_model::detail::{Attribute, Kernel, Maybe, OpenAcc, Value, words};
+use wakeline_model::detail::{Attribute, Kernel, Maybe, OpenAcc, Transfer, Value, words};
 use wakeline_model::mpi::Operation;
 use wakeline_model::{DomainKey, Event, Flags, Kind, KindSet, Loss, NameId};
 
@@ -135,7 +135,7 @@ impl Decoder<'_, '_> {
                 let wants_all = self.output.out.wants_shapes;
                 frame.detail.extend(if wants_all { words(&whole) } else { words(&meaning.kernel) });
             }
-            Kind::Memcpy => frame.detail.extend(words(&transfer(0, 0))),
+            Kind::Memcpy => frame.detail.extend(words(&transfer(Transfer::NO_SIZE, 0))),
             Kind::OpenAcc => {
                 let (bytes, source, line) = (Maybe::UNKNOWN, meaning.name, meaning.line);
                 frame.detail.extend(words(&OpenAcc { bytes, source, line, ..OpenAcc::zeroed() }));

@@ -121,7 +121,11 @@ impl Decoder<'_, '_> {
             _ => u8::MAX,
         };
         self.keep(&Transfer {
-            bytes: self.fields.amount(line, F::TransferBytes),
+            bytes: self
+                .fields
+                .maybe(line, F::TransferBytes as Field)
+                .unsigned()
+                .unwrap_or(Transfer::NO_SIZE),
             graph_node: self.fields.amount(line, F::GraphNode),
             address: Maybe::UNKNOWN,
             green_context: 0,

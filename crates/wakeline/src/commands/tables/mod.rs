@@ -5,17 +5,19 @@ mod help;
 mod printer;
 mod target;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use wakeline_analysis::{DEFAULT_OTF2_REPORTS, Definition, REPORTS, RULES, Request, tabulate};
 use wakeline_engine::Run;
 use wakeline_engine::inputs::Inputs;
+use wakeline_formats::store::{Manifest, Origin};
 use wakeline_model::{Error, Loss, Result};
 
 use crate::{console, summary, words};
 pub use args::Args;
+pub use printer::FLUSH_BYTES;
 use printer::Printer;
-use target::Target;
+pub use target::Target;
 
 #[derive(Clone, Copy)]
 pub struct Catalogue<'a> {
@@ -41,7 +43,9 @@ pub fn run(
     let context = args.running.context()?;
     let is_otf2 = |input: &PathBuf| {
         let files = Inputs::list(&context, input, &args.reading.input_options());
-        files.iter().any(|(file, _)| file.extension().is_some_and(|end| end == "otf2"))
+        files.iter().any(|(file, _)| {
+            file.extension().is_some_and(|end| end == "otf2") || is_store_of_otf2(file)
+        })
     };
     let profiles = asked.is_empty() && noun == "report" && args.inputs.first().is_some_and(is_otf2);
     let defaults = if profiles { DEFAULT_OTF2_REPORTS } else { defaults };
@@ -89,6 +93,11 @@ pub fn run(
     drop(context);
     console::say(&notes(run, &requests, args, printer.lacked_data));
     Ok(())
+}
+
+fn is_store_of_otf2(path: &Path) -> bool {
+    let is_otf2 = |source: &Origin| source.description.profiler == Some("OTF2");
+    path.is_dir() && Manifest::read(path).is_ok_and(|found| found.sources.iter().any(is_otf2))
 }
 
 /// For a rule that is given to `stats`, or a report that is given to `analyze`.

@@ -8,7 +8,7 @@ use wakeline_render::{Format, Medium, wrap};
 use super::target::Target;
 use crate::{console, words};
 
-const FLUSH_BYTES: usize = 1 << 16;
+pub const FLUSH_BYTES: usize = 1 << 16;
 
 pub struct Printer {
     input: String,

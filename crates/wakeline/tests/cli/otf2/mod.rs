@@ -20,7 +20,7 @@ impl Sandbox {
     }
 
     #[track_caller]
-    fn json_of(&self, line: &str) -> serde_json::Value {
+    pub fn json_of(&self, line: &str) -> serde_json::Value {
         serde_json::from_str(&self.run(&format!("{line} --format json")).exits(0).stdout).unwrap()
     }
 }

@@ -31,6 +31,19 @@ fn the_files_of_one_process_are_one_rank() {
     let sandbox = Sandbox::new();
     write_run(&sandbox, "job/a");
     assert_eq!(is_the_run(&sandbox, "job")["notes"]["no_size"], 1);
+    // Unknown is not 0, in the trace or in anything that it is converted to.
+    for input in ["job", "a.prv", "a.otf2", "a.json", "a.parquet", "a.sqlite"] {
+        if input != "job" {
+            sandbox.run(&format!("convert -o {input} job")).exits(0);
+        }
+        let sums = sandbox.stats(&format!("-r cuda_gpu_mem_size_sum --spread {input}"));
+        assert_eq!(sums.rows[0].iter().filter(|cell| *cell == "n/a").count(), 10, "{input}");
+        assert_eq!(sums.pick("Count,Operation"), ["1,[CUDA memcpy Host-to-Device]"]);
+        assert_eq!(
+            sandbox.stats(&format!("-r cuda_gpu_trace {input}")).pick("Bytes (MB)")[1],
+            "n/a"
+        );
+    }
     write_run(&sandbox, "job/b");
     let info = sandbox.info("job");
     assert_eq!([&info["events"]["kernel"], &info["ranks"][1]["rank"]], [2, 1]);

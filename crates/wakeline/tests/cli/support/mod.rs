@@ -1,6 +1,7 @@
 //! What the tests share: a sandbox to run in, small inputs, and views of the results.
 
 mod converted;
+pub mod everything;
 mod inputs;
 mod nsys;
 mod outcome;

@@ -2,7 +2,7 @@
 //!
 //! Expected cells are worked out by hand from small inputs, or by a plain model.
 
-mod support;
+pub mod support;
 
 mod awkward;
 mod blocking;
