@@ -86,6 +86,13 @@ pub fn find(
     }
     let mut chosen: Vec<_> =
         groups.into_values().map(|group| choose(group, exporter, warnings)).collect();
+    // Counting slows kernels down, so it is done in a run of its own.
+    let is_counting = |file: &Found| file.parts.is_empty() && rocm::is_of_counters(&file.path);
+    if !chosen.iter().all(is_counting) {
+        let cause = "has the counters of another run, and is left out; give it alone";
+        let others = chosen.extract_if(.., |file| is_counting(file));
+        warnings.extend(others.map(|file| format!("{:?} {cause}", file.path)));
+    }
     chosen.sort_by(|a, b| by_name(&a.path, &b.path));
     paths.extend(chosen.iter().map(|file| file.path.clone()));
     outcomes.extend(chosen.into_iter().map(usable));

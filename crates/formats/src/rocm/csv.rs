@@ -7,18 +7,19 @@ use std::path::Path;
 use memchr::memmem;
 use wakeline_model::{Error, Result};
 
-use super::recorder::{Dispatch, Head, MemoryCopy, Recorder};
+use super::recorder::{Dispatch, Head, MemoryCopy, MemoryUse, Recorder, address};
 use super::spreadsheet::{Decoded, Sheet};
+use crate::json::Value;
 use crate::staged::{Input, Staged, Text};
 
-/// Whether a text begins with the header of a trace. Counters have such columns too.
+/// Whether a text begins with the header of a trace.
 pub fn is_trace(prefix: &[u8]) -> bool {
     let mut text = Vec::new();
     _ = Decoded::new(prefix).and_then(|decoded| decoded.take(4096).read_to_end(&mut text));
     let mut lines = text.split(|byte| b"\r\n".contains(byte));
     let header = lines.find(|line| line.len() > 12).unwrap_or_default().to_ascii_lowercase();
     let has = |name: &str| memmem::find(&header, name.as_bytes()).is_some();
-    has("start_timestamp") && has("end_timestamp") && has("correlation_id") && !has("counter_name")
+    has("start_timestamp") && has("end_timestamp") && has("correlation_id")
 }
 
 pub fn open(inputs: &[Input<'_>], scratch: &Path) -> Result<(Staged, Vec<String>)> {
@@ -27,7 +28,7 @@ pub fn open(inputs: &[Input<'_>], scratch: &Path) -> Result<(Staged, Vec<String>
     for input in inputs {
         let (path, mut text) = (input.path, input.text()?);
         let mut sheet = Sheet::open(path, &mut text)?;
-        read(&mut sheet, path, &mut recorder)?;
+        read(&mut sheet, (path, inputs.len() == 1), &mut recorder)?;
         let cut = sheet.cut_line.map(|line| format!("{path:?} is cut short in line {line}"));
         warnings.extend(text.finish()?.or(cut));
     }
@@ -42,7 +43,12 @@ pub fn open(inputs: &[Input<'_>], scratch: &Path) -> Result<(Staged, Vec<String>
     Ok((recorder.finish(name.and_then(|name| name.parse().ok()), first.room)?, warnings))
 }
 
-fn read(sheet: &mut Sheet<'_, &mut Text<'_>>, path: &Path, out: &mut Recorder) -> Result<()> {
+/// A file of counters that `is_alone` stands for the trace of its kernels too.
+fn read(
+    sheet: &mut Sheet<'_, &mut Text<'_>>,
+    (path, is_alone): (&Path, bool),
+    out: &mut Recorder,
+) -> Result<()> {
     let one = |name: &str| sheet.column(&[name]);
     let [pid, tid, correlation, start, end] =
         ["Process_Id", "Thread_Id", "Correlation_Id", "Start_Timestamp", "End_Timestamp"].map(one);
@@ -56,11 +62,13 @@ fn read(sheet: &mut Sheet<'_, &mut Text<'_>>, path: &Path, out: &mut Recorder) -
         ["Direction", "Source_Agent_Id", "Destination_Agent_Id"].map(one);
     let (bytes, [domain, function]) =
         (sheet.column(&["Bytes", "Size"]), ["Domain", "Function"].map(one));
+    let [operation, taken, place] = ["Operation", "Allocation_Size", "Address"].map(one);
+    let [counter, reading] = ["Counter_Name", "Counter_Value"].map(one);
     if start.and(end).is_none() {
         let cause = "has no columns Start_Timestamp and End_Timestamp";
         return Err(Error::input(path, cause, "give a trace of rocprofv3"));
     }
-    let (mut rows, mut unread) = (0u64, 0);
+    let (mut rows, mut unread, mut latest) = (0u64, 0, None);
     while sheet.advance()? {
         let head = Head {
             pid: sheet.number(pid)?.map(|pid| pid as u32),
@@ -72,7 +80,24 @@ fn read(sheet: &mut Sheet<'_, &mut Text<'_>>, path: &Path, out: &mut Recorder) -
         let triple = |[x, y, z]: [Option<usize>; 3]| -> Result<[u32; 3]> {
             Ok([sheet.word(x)?, sheet.word(y)?, sheet.word(z)?])
         };
-        if kernel.is_some() {
+        if counter.is_some() {
+            let (agent, queue) = (sheet.word(agent)?, sheet.word(queue)?);
+            if is_alone && latest.replace((agent, head.start)) != Some((agent, head.start)) {
+                // It has the sizes of grids, but not their shapes.
+                let dispatch = Dispatch { agent, queue, ..Dispatch::default() };
+                out.kernel(head, Some(sheet.text(kernel)), dispatch);
+            }
+            out.counter(
+                (agent, head.start),
+                sheet.text(counter),
+                Value(sheet.text(reading)).real(),
+            );
+        } else if let Some(address) = address(sheet.text(place)).filter(|_| taken.is_some()) {
+            let (agent, bytes) =
+                (sheet.word(agent)?, sheet.number(taken)?.unwrap_or(0).max(0) as u64);
+            let is_release = sheet.text(operation).ends_with(b"FREE");
+            out.memory(MemoryUse { head, agent, address, bytes, is_release });
+        } else if kernel.is_some() {
             let dispatch = Dispatch {
                 agent: sheet.word(agent)?,
                 queue: sheet.word(queue)?,

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use rusqlite::{Connection, OpenFlags, Row};
 use wakeline_model::{Error, RANK_VARIABLES, Result, Stop};
 
-use super::recorder::{Dispatch, Head, MemoryCopy, Recorder};
+use super::recorder::{Dispatch, Head, MemoryCopy, MemoryUse, Recorder};
 use crate::json::Value;
 use crate::staged::{Room, Staged};
 use crate::stamp::Stamp;
@@ -15,7 +15,6 @@ use crate::stamp::Stamp;
 const HEAD: &str = "SELECT P.pid, T.tid, E.stack_id, R.start, R.end";
 const JOINS: &str = "LEFT JOIN `rocpd_info_process$` P ON P.id = R.pid
     LEFT JOIN `rocpd_info_thread$` T ON T.id = R.tid LEFT JOIN `rocpd_event$` E ON E.id = R.event_id";
-const UNREAD: [&str; 2] = ["rocpd_memory_allocate", "rocpd_pmc_event"];
 
 enum Failure {
     Sql(rusqlite::Error),
@@ -210,9 +209,32 @@ impl Process<'_> {
             let direction = text(row, 5).unwrap_or_default();
             out.copy(head(row), direction, MemoryCopy { source, destination, stream, bytes });
         })?;
-        UNREAD.into_iter().try_for_each(|table| {
-            let sql = format!("SELECT count(*) FROM `{table}$`");
-            self.each(&sql, |row, out| out.stage.leave_unread(table, word(row, 0).into()))
+        self.memory_and_counters()
+    }
+
+    fn memory_and_counters(mut self) -> Result<(), Failure> {
+        let agent = "LEFT JOIN `rocpd_info_agent$` A ON A.id = R.agent_id";
+        let sql = format!(
+            "{HEAD}, R.type, R.level, A.absolute_index, R.address, R.size
+            FROM `rocpd_memory_allocate$` R {JOINS} {agent}"
+        );
+        self.each(&sql, |row, out| match (text(row, 5), text(row, 6)) {
+            (Some(operation @ (b"ALLOC" | b"FREE")), level) if level != Some(b"SCRATCH") => {
+                let [address, bytes] = [8, 9].map(|column| number(row, column).unwrap_or(0));
+                let (head, agent, is_release) = (head(row), word(row, 7), operation == b"FREE");
+                let (address, bytes) = (address as u64, bytes.max(0) as u64);
+                out.memory(MemoryUse { head, agent, address, bytes, is_release });
+            }
+            _ => out.stage.leave_unread("rocpd_memory_allocate", 1),
+        })?;
+        let sql = format!(
+            "SELECT R.event_id, A.absolute_index, R.start, I.name, C.value FROM `rocpd_pmc_event$` C
+            LEFT JOIN `rocpd_kernel_dispatch$` R ON R.event_id = C.event_id {agent}
+            LEFT JOIN `rocpd_info_pmc$` I ON I.id = C.pmc_id ORDER BY C.event_id, C.id"
+        );
+        self.each(&sql, |row, out| match number(row, 0).and(text(row, 3)) {
+            Some(name) => out.counter((word(row, 1), number(row, 2)), name, row.get(4).ok()),
+            None => out.stage.leave_unread("rocpd_pmc_event", 1),
         })
     }
 }

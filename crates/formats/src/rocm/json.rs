@@ -5,13 +5,20 @@ use std::path::Path;
 use rustc_hash::FxHashMap;
 use wakeline_model::{Loss, Result};
 
-use super::recorder::{Dispatch, Head, MemoryCopy, Recorder};
+use super::recorder::{Dispatch, Head, MemoryCopy, MemoryUse, Recorder, address};
 use crate::json::{Halt, Stream, Value, Walked};
 use crate::staged::{Input, Staged};
 
 pub const ROOT: &str = "rocprofiler-sdk-tool";
-const READ: [&[u8]; 6] =
-    [b"kernel_dispatch", b"memory_copy", b"hip_api", b"hsa_api", b"marker_api", b"rccl_api"];
+const READ: [&[u8]; 7] = [
+    b"kernel_dispatch",
+    b"memory_copy",
+    b"memory_allocation",
+    b"hip_api",
+    b"hsa_api",
+    b"marker_api",
+    b"rccl_api",
+];
 
 #[derive(Default)]
 struct Tables {
@@ -179,6 +186,18 @@ impl Tables {
             let (source, destination) = (self.number(from), self.number(to));
             let bytes = bytes.integer().and_then(|bytes| bytes.try_into().ok());
             out.copy(head, function, MemoryCopy { source, destination, stream, bytes });
+        } else if domain == b"MEMORY_ALLOCATION" {
+            let [agent, place, bytes] = record.pick(["agent_id", "address", "allocation_size"]);
+            let address =
+                address(place.bare()).or(place.integer().map(|it| it as u64)).unwrap_or(0);
+            let (agent, bytes) = (self.number(agent), bytes.integer().unwrap_or(0).max(0) as u64);
+            out.memory(MemoryUse {
+                head,
+                agent,
+                address,
+                bytes,
+                is_release: function.ends_with(b"FREE"),
+            });
         } else {
             let message = self.messages.get(&id).filter(|_| domain.starts_with(b"MARKER_CORE"));
             out.call(head, domain, function, message.map(|text| &text[..]));

@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 use crate::recognise::without_compression;
 
 /// What follows the prefix that all files of one process share.
-const ENDINGS: [&str; 15] = [
+const ENDINGS: [&str; 16] = [
     "results.json",
     "kernel_trace.csv",
     "hip_api_trace.csv",
@@ -28,7 +28,12 @@ const ENDINGS: [&str; 15] = [
     "rocdecode_api_trace.csv",
     "rocjpeg_api_trace.csv",
     "regions_trace.csv",
+    "counter_collection.csv",
 ];
+
+pub fn is_of_counters(path: &Path) -> bool {
+    without_compression(path).to_string_lossy().ends_with("counter_collection.csv")
+}
 
 /// The same for all files of one process: the path of their list of agents.
 pub fn process_of(path: &Path) -> Option<PathBuf> {

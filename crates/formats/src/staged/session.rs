@@ -5,7 +5,8 @@ use std::ops::RangeInclusive;
 use rustc_hash::FxHashMap;
 use wakeline_model::detail::{Attribute, Kernel, KernelNames, Link, Transfer, Value, words};
 use wakeline_model::{
-    Collector, DomainKey, Event, Kind, Loss, NameId, Place, Record, Records, Result, TrackId,
+    Collector, DomainKey, Event, Kind, KindSet, Loss, NameId, Place, Record, Records, Result,
+    TrackId,
 };
 
 use super::origin::MAX_TIME;
@@ -91,8 +92,8 @@ impl Session {
                     let link = Link { requested: event.end, receiver, ..*record.detail() };
                     out.push(event, words(&link));
                 }
-                (kind @ (Kind::PushPop | Kind::StartEnd | Kind::Mark | Kind::CpuCounter), _) => {
-                    if kind != Kind::CpuCounter {
+                (kind, _) if KindSet::NVTX.contains(kind) || kind.is_counter() => {
+                    if !kind.is_counter() {
                         let known = domains.entry((pid, event.tag));
                         event.tag = *known.or_insert_with(|| self.domain(pid, event.tag, out));
                     }

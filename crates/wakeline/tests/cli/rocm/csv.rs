@@ -9,7 +9,7 @@ const CALLS: &str =
     "Domain,Function,Process_Id,Thread_Id,Correlation_Id,Start_Timestamp,End_Timestamp\n";
 
 pub fn write_run(sandbox: &Sandbox, prefix: &str) {
-    let files: [(&str, String); 6] = [
+    let files: [(&str, String); 7] = [
         ("kernel_trace", KERNELS.into()),
         ("hip_api_trace", format!("{CALLS}HIP_RUNTIME_API,hipLaunchKernel,70,71,2,9000000000100,9000000000150\n\
             HIP_RUNTIME_API,hipMemcpyAsync,70,71,3,9000000000160,9000000000170\n")),
@@ -19,7 +19,12 @@ pub fn write_run(sandbox: &Sandbox, prefix: &str) {
             Correlation_Id,Start_Timestamp,End_Timestamp\n\
             MEMORY_COPY,MEMORY_COPY_HOST_TO_DEVICE,3,Agent 0,Agent 4,3,9000000000600,9000000000700\n".into()),
         ("agent_info", "Logical_Node_Id,Agent_Type,Product_Name\n0,CPU,EPYC\n4,GPU,MI300X\n".into()),
-        ("counter_collection", "Correlation_Id,Counter_Name,Start_Timestamp,End_Timestamp\n1,a,1,2\n".into()),
+        ("counter_collection", "Correlation_Id,Agent_Id,Kernel_Name,Counter_Name,Counter_Value,Start_Timestamp,End_Timestamp\n\
+            2,Agent 4,a,SQ_WAVES,10.0,9000000000200,9000000000500\n2,Agent 4,a,SQ_WAVES,6.5,9000000000200,9000000000500\n".into()),
+        ("memory_allocation_trace", "Operation,Agent_Id,Allocation_Size,Address,Correlation_Id,Start_Timestamp,End_Timestamp\n\
+            MEMORY_ALLOCATION_FREE,,0,0x1000,6,9000000000750,9000000000760\n\
+            MEMORY_ALLOCATION_ALLOCATE,Agent 4,4000,0x1000,5,9000000000010,9000000000020\n\
+            MEMORY_ALLOCATION_ALLOCATE,Agent 0,64,0x2000,7,9000000000030,9000000000040\n".into()),
     ];
     for (name, text) in files {
         sandbox.write(&format!("{prefix}_{name}.csv"), text);
@@ -31,6 +36,7 @@ fn the_files_of_one_process_are_one_rank() {
     let sandbox = Sandbox::new();
     write_run(&sandbox, "job/a");
     assert_eq!(is_the_run(&sandbox, "job")["notes"]["no_size"], 1);
+    has_the_counter(&sandbox, "job");
     // Unknown is not 0, in the trace or in anything that it is converted to.
     for input in ["job", "a.prv", "a.otf2", "a.json", "a.parquet", "a.sqlite"] {
         if input != "job" {
@@ -47,6 +53,16 @@ fn the_files_of_one_process_are_one_rank() {
     write_run(&sandbox, "job/b");
     let info = sandbox.info("job");
     assert_eq!([&info["events"]["kernel"], &info["ranks"][1]["rank"]], [2, 1]);
+}
+
+#[test]
+fn the_counters_of_a_run_of_their_own_are_read_alone_and_are_no_rank_of_another() {
+    let sandbox = Sandbox::new();
+    write_run(&sandbox, "job/a");
+    sandbox.write("job/b_counter_collection.csv", sandbox.take("job/a_counter_collection.csv"));
+    assert!(is_the_run(&sandbox, "job")["warnings"][0].as_str().unwrap().contains("another run"));
+    let table = sandbox.stats("-r gpu_metric_kern_sum job/b_counter_collection.csv");
+    assert_eq!(table.pick("Samples,Avg,Metric,Name"), ["1,16.5,SQ_WAVES,a"]);
 }
 
 #[test]

@@ -29,8 +29,12 @@ INSERT INTO rocpd_kernel_dispatch_u VALUES (1, 2, 9200, 9500, 15, 9, 5, 1, 3, 10
 CREATE TABLE rocpd_memory_copy_u (pid, tid, start, "end", event_id, name_id, src_agent_id, dst_agent_id,
     stream_id, size);
 INSERT INTO rocpd_memory_copy_u VALUES (1, 2, 9600, 9700, 16, 6, 8, 9, 3, 4000);
-CREATE TABLE rocpd_memory_allocate_u (id); CREATE TABLE rocpd_pmc_event_u (id);
-INSERT INTO rocpd_pmc_event_u VALUES (1);
+CREATE TABLE rocpd_memory_allocate_u (pid, tid, start, "end", event_id, type, level, agent_id, address, size);
+INSERT INTO rocpd_memory_allocate_u VALUES (1, 2, 9750, 9760, 0, 'FREE', 'REAL', NULL, 4096, 0),
+    (1, 2, 9010, 9020, 0, 'ALLOC', 'REAL', 9, 4096, 4000);
+CREATE TABLE rocpd_info_pmc_u (id, name); INSERT INTO rocpd_info_pmc_u VALUES (7, 'SQ_WAVES');
+CREATE TABLE rocpd_pmc_event_u (id, event_id, pmc_id, value);
+INSERT INTO rocpd_pmc_event_u VALUES (1, 15, 7, 10), (2, 14, 7, 1), (3, 15, 7, 6.5);
 "#;
 
 fn with_database(change: &str) -> Sandbox {
@@ -44,6 +48,7 @@ fn with_database(change: &str) -> Sandbox {
 fn the_database_is_read_and_left_alone_and_only_its_rank_is_taken_from_the_environment() {
     let sandbox = with_database("");
     let info = is_the_run(&sandbox, "a?b");
+    has_the_counter(&sandbox, "a?b");
     assert_eq!(info["ranks"][0]["rank"], 5);
     assert_eq!(info["unread_tables"][0]["name"], "rocpd_pmc_event");
     let written = String::from_utf8(sandbox.trace_files("out").concat()).unwrap();

@@ -24,7 +24,8 @@ fn process() -> Value {
                 {"kind": "HIP_RUNTIME_API", "operations": ["hipLaunchKernel", "hipMemcpyAsync"]},
                 {"kind": "MARKER_CORE_RANGE_API", "operations": ["roctxMarkA", "roctxThreadRangeA"]},
                 {"kind": "MEMORY_COPY", "operations": ["MEMORY_COPY_HOST_TO_DEVICE"]},
-                {"kind": "KERNEL_DISPATCH", "operations": []}],
+                {"kind": "KERNEL_DISPATCH", "operations": []},
+                {"kind": "MEMORY_ALLOCATION", "operations": ["MEMORY_ALLOCATION_ALLOCATE", "MEMORY_ALLOCATION_FREE"]}],
             "marker_api": [{"key": 1, "value": "step"}, {"key": 4, "value": "here"}]},
         "kernel_symbols": [{"kernel_id": 5, "formatted_kernel_name": KERNEL,
             "arch_vgpr_count": 8, "accum_vgpr_count": 4}],
@@ -33,6 +34,9 @@ fn process() -> Value {
             "hip_api": [record((0, 0), 2, (100, 150), Value::Null), record((0, 1), 3, (160, 170), Value::Null)],
             "marker_api": [record((1, 1), 1, (0, 900), Value::Null), record((1, 0), 4, (800, 800), Value::Null)],
             "memory_copy": [record((2, 0), 3, (600, 700), copy)],
+            "memory_allocation": [
+                record((4, 0), 5, (10, 20), json!({"agent_id": {"handle": 904}, "address": "0x1000", "allocation_size": 4000})),
+                record((4, 1), 6, (750, 760), json!({"address": "0x1000"}))],
             "scratch_memory": [{}, {}]},
     })
 }

@@ -10,7 +10,8 @@ use crate::support::*;
 
 const KERNEL: &str = "void scale<float>(float*, int)";
 
-/// A range `step` of 900 ns holds a launch and a copy, each with its work on agent 4.
+/// A range `step` of 900 ns holds a launch and a copy, each with its work on agent 4, and the life of
+/// a buffer there.
 #[track_caller]
 fn is_the_run(sandbox: &Sandbox, input: &str) -> Value {
     let work = sandbox.stats(&format!("-r cuda_gpu_trace {input}"));
@@ -30,5 +31,14 @@ fn is_the_run(sandbox: &Sandbox, input: &str) -> Value {
     assert_eq!([&info["events"]["cuda_api"], &info["events"]["nvtx_mark"]], [2, 1]);
     assert_eq!(info["hosts"][0]["devices"][0]["name"], "MI300X");
     assert_eq!(info["origin_utc_ns"], Value::Null);
+    let memory = sandbox.sql("SELECT start_ns, device, bytes, is_release FROM memory_usage", input);
+    assert_eq!(memory, ["20,4,4000,0", "750,4,0,1"]);
     info
+}
+
+/// The kernel's waves, summed over two units of its GPU.
+#[track_caller]
+fn has_the_counter(sandbox: &Sandbox, input: &str) {
+    let query = "SELECT k.name, m.name, value FROM gpu_metrics m JOIN kernel k USING (rank, device, start_ns)";
+    assert_eq!(sandbox.sql(query, input), ["scale,SQ_WAVES,16.5"]);
 }
