@@ -6,6 +6,7 @@ mod corpus;
 mod gpu;
 mod peers;
 mod process;
+mod rivals;
 mod tables;
 mod viewer;
 mod workspace;

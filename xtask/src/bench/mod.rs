@@ -10,6 +10,7 @@ mod pytorch;
 mod record;
 mod runner;
 mod stats;
+mod store;
 mod table;
 mod top;
 mod view;

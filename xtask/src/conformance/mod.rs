@@ -23,6 +23,7 @@ mod same_bytes;
 mod secrets;
 mod sql;
 mod stats;
+mod store;
 mod totals;
 mod trace;
 mod view;
@@ -78,6 +79,8 @@ enum Part {
     Rocm,
     /// The outputs for Perfetto, in its trace processor
     Perfetto,
+    /// Stores and exports of every format; with --full, in pandas, Polars, DuckDB and nsys-ai
+    Store,
     /// report and view, in Chromium
     Browser,
     /// OTF2, against the official library
@@ -117,6 +120,11 @@ pub fn run(options: &Options) -> Result<bool> {
     if options.part.map_or(options.only.is_empty(), |part| part == Part::Gpu) {
         let corpus = Corpus::open(&options.corpus.clone().unwrap_or_else(Corpus::default_folder))?;
         passed &= gpu::run(&corpus, &workspace::wakeline(options.wakeline.as_deref())?)?;
+    }
+    if options.part.map_or(options.only.is_empty(), |part| part == Part::Store) {
+        let corpus = Corpus::open(&options.corpus.clone().unwrap_or_else(Corpus::default_folder))?;
+        let wakeline = workspace::wakeline(options.wakeline.as_deref())?;
+        passed &= store::run(&corpus, (options.full, &options.only), &wakeline)?;
     }
     type Check = fn(&Corpus, &Path) -> Result<bool>;
     let checks: [(Part, Check); 2] = [(Part::Rocm, rocm::run), (Part::Perfetto, perfetto::run)];

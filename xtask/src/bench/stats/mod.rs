@@ -1,6 +1,5 @@
 //! The cases for `stats` and `analyze`, and their targets.
 
-mod rivals;
 mod runs;
 mod script;
 
@@ -13,9 +12,9 @@ use super::inputs::Size;
 use super::runner::Runner;
 use super::table::Target::{AtLeast, AtMost, Over, Under};
 use super::table::{usage, verdict};
+use crate::rivals::{self, Python};
 use crate::tables::Table;
 use crate::tables::catalog::{self, Request};
-use rivals::Python;
 use runs::Job;
 
 const TEN_TIMES_THE_RANKS: Size = Size { ranks: 10 * SMALL.ranks, ..SMALL };

@@ -8,12 +8,12 @@ use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 use tempfile::TempDir;
 
-use super::rivals::Python;
 use super::script;
 use crate::bench::inputs::Size;
 use crate::bench::measure::{self, Usage};
 use crate::bench::runner::Runner;
 use crate::process;
+use crate::rivals::Python;
 use crate::tables::Table;
 use crate::tables::catalog::Request;
 use crate::tables::compare::{Decimals, Expected};
