@@ -21,11 +21,14 @@ impl Span {
     }
 }
 
+/// A sum for each span would add half to the size of a cover.
+const GROUP: usize = 4;
+
 /// Spans in order that neither touch nor are empty.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Cover {
     spans: Vec<Span>,
-    /// For each span, the length of it and of all before it.
+    /// For each group of spans, the length of it and of all before it.
     sums: Vec<i64>,
 }
 
@@ -39,12 +42,16 @@ impl FromIterator<Span> for Cover {
             kept.end = if joins { kept.end.max(next.end) } else { kept.end };
             joins
         });
-        let add = |sum: &mut i64, span: &Span| {
-            *sum += span.ns();
+        let add = |sum: &mut i64, group: &[Span]| {
+            *sum += length(group);
             Some(*sum)
         };
-        Self { sums: spans.iter().scan(0, add).collect(), spans }
+        Self { sums: spans.chunks(GROUP).scan(0, add).collect(), spans }
     }
+}
+
+fn length(spans: &[Span]) -> i64 {
+    spans.iter().map(|span| span.ns()).sum()
 }
 
 impl Cover {
@@ -59,7 +66,11 @@ impl Cover {
     /// How much of it lies before `time`.
     pub fn before(&self, time: i64) -> i64 {
         match self.spans.partition_point(|span| span.start < time).checked_sub(1) {
-            Some(last) => self.sums[last] - (self.spans[last].end - time).max(0),
+            Some(last) => {
+                let later =
+                    &self.spans[last + 1..(last + 1).next_multiple_of(GROUP).min(self.spans.len())];
+                self.sums[last / GROUP] - length(later) - (self.spans[last].end - time).max(0)
+            }
             None => 0,
         }
     }

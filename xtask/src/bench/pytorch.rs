@@ -52,12 +52,10 @@ pub fn large(runner: &Runner) -> Result<bool> {
     let events = write_trace(&trace)?;
     println!("  {} MB, {} M events", fs::metadata(&trace)?.len() / 1_000_000, events / 1_000_000);
     let mut met = true;
-    for line in ["info", "stats", "analyze", "convert -o out.prv.gz"] {
+    for line in ["info", "stats", "analyze", "convert -o out.prv.gz", "efficiency"] {
         let measured = ours(runner, 1, line, &trace)?;
         met &= verdict("peak memory, MiB", measured.peak_mib, AtMost(256.0));
     }
-    // It loads a whole rank, which the budget does not cover.
-    ours(runner, 1, "efficiency", &trace)?;
     Ok(met)
 }
 

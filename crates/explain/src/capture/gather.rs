@@ -21,6 +21,8 @@ pub enum Shelf {
     Mpi,
     Ranges,
     States,
+    /// Only the ranges that tell of communication: NCCL's, and those that never ended.
+    Talks,
 }
 
 /// The samples of one GPU metric.

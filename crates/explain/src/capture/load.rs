@@ -19,6 +19,7 @@ struct Loader<'a> {
     capture: &'a Capture<'a>,
     offset: i64,
     has_mpi_ranges: bool,
+    keeps_all_ranges: bool,
     events: Events,
     /// Each with its place in the source.
     mpi: Vec<(MpiRow, u64)>,
@@ -37,6 +38,7 @@ impl Capture<'_> {
             capture: self,
             offset: self.run.job.clocks[about.source].offset_ns,
             has_mpi_ranges: about.process.is_some_and(|id| self.run.process(id).mpi_ranges > 0),
+            keeps_all_ranges: shelves.contains(&Shelf::Ranges),
             events: Events::default(),
             mpi: Vec::new(),
             readings: Vec::new(),
@@ -44,14 +46,19 @@ impl Capture<'_> {
             shape_numbers: FxHashMap::default(),
             is_communication: FxHashMap::default(),
         };
-        let needs_ranges = loader.has_mpi_ranges && shelves.contains(&Shelf::Mpi);
+        let needs_ranges = shelves.contains(&Shelf::Talks)
+            || (loader.has_mpi_ranges && shelves.contains(&Shelf::Mpi));
+        let is_wanted =
+            |shelf: &&Shelf| shelves.contains(shelf) || (needs_ranges && **shelf == Shelf::Ranges);
         let mut records = Records::default();
-        for (shelf, block) in &self.blocks[rank] {
-            if shelves.contains(shelf) || (needs_ranges && *shelf == Shelf::Ranges) {
+        for shelf in Shelf::ALL.iter().filter(is_wanted) {
+            for (_, block) in self.blocks[rank].iter().filter(|(own, _)| own == shelf) {
                 self.context.stop.check()?;
                 load([block.clone()], &mut records)?;
                 records.iter().for_each(|record| loader.add(record));
             }
+            // A sort needs room for half of its list, so it is done before the next is there.
+            loader.sort(*shelf);
         }
         Ok(loader.finish())
     }
@@ -155,7 +162,13 @@ impl Loader<'_> {
         {
             return;
         }
-        if !record.words.is_empty() && capture.domain(&range).name() == "NCCL" {
+        let is_nccl = range.domain != 0 && capture.domain(&range).name() == "NCCL";
+        let talks =
+            || is_nccl || range.is_unfinished || capture.text(range.name).starts_with("nccl");
+        if !self.keeps_all_ranges && !talks() {
+            return;
+        }
+        if !record.words.is_empty() && is_nccl {
             let field = |part: &str| {
                 let is_it = |field: &&Attribute| {
                     capture.text(field.key).to_ascii_lowercase().contains(part)
@@ -173,19 +186,31 @@ impl Loader<'_> {
         self.events.ranges.push(range);
     }
 
-    fn finish(mut self) -> Events {
-        let (capture, mut events) = (self.capture, self.events);
-        // Blocks come in any order, so ties are broken by what the events hold.
+    /// Blocks come in any order, so ties are broken by what the events hold.
+    fn sort(&mut self, shelf: Shelf) {
+        let (capture, events) = (self.capture, &mut self.events);
         let by_time = |a: Span, b: Span| (a.start, b.end).cmp(&(b.start, a.end));
         let by_name = |a, b| capture.text(a).cmp(capture.text(b));
         let by_track = |a, b| capture.track_order(a).cmp(&capture.track_order(b));
-        events.work.sort_by(|a, b| {
-            let rest = || by_track(a.stream, b.stream).then_with(|| by_name(a.name, b.name));
-            by_time(a.span, b.span).then_with(rest)
-        });
-        events.calls.sort_by(|a, b| by_time(a.span, b.span).then_with(|| by_name(a.name, b.name)));
-        events.ranges.sort_by(|a, b| by_time(a.span, b.span).then_with(|| by_name(a.name, b.name)));
-        events.states.sort_by(|a, b| by_time(a.span, b.span));
+        match shelf {
+            Shelf::Work => events.work.sort_by(|a, b| {
+                let rest = || by_track(a.stream, b.stream).then_with(|| by_name(a.name, b.name));
+                by_time(a.span, b.span).then_with(rest)
+            }),
+            Shelf::Calls => events
+                .calls
+                .sort_by(|a, b| by_time(a.span, b.span).then_with(|| by_name(a.name, b.name))),
+            Shelf::Ranges | Shelf::Talks => events
+                .ranges
+                .sort_by(|a, b| by_time(a.span, b.span).then_with(|| by_name(a.name, b.name))),
+            Shelf::States => events.states.sort_by(|a, b| by_time(a.span, b.span)),
+            // Ranges that are loaded later may add to these.
+            Shelf::Mpi => {}
+        }
+    }
+
+    fn finish(mut self) -> Events {
+        let mut events = self.events;
         events.links.sort_by_key(|(event, link)| (event.start, event.end, link.bytes));
         // MPI calls do not nest, so one of length 0 comes before the next that starts then.
         self.mpi.sort_by_key(|(row, place)| (row.span(), *place));

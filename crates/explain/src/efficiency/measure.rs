@@ -155,8 +155,8 @@ fn threads(study: &Study, index: usize, events: &Events, own: Own) -> RankTime {
         let counted: FxHashSet<_> = launching.chain(mpi.keys().copied()).collect();
         for thread in counted {
             let [own_mpi, own_calls] = [&mpi, &calls].map(|all| all.get(&thread).unwrap_or(&none));
-            let lost = in_mpi.union(own_mpi).union(own_calls);
-            time.useful.push(time.scope.ns() - time.scope.shared_ns(&lost));
+            let rest = time.scope.without(in_mpi).without(own_mpi);
+            time.useful.push(rest.ns() - rest.shared_ns(own_calls));
         }
         return time;
     }

@@ -1,5 +1,6 @@
 //! One rank's communication kernels, with what NCCL's ranges say about them.
 
+use std::cell::LazyCell;
 use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
@@ -13,7 +14,8 @@ pub fn add(part: &mut Skeleton, capture: &Capture, rank: usize, events: &Events)
     let mut roles = FxHashMap::default();
     for device in events.devices() {
         let actor = part.actors.len() as u32;
-        let (compute, mut ops) = (events.busy(device, Class::Compute), Vec::new());
+        let (compute, mut ops) =
+            (LazyCell::new(|| events.busy(device, Class::Compute)), Vec::new());
         let mut sequences = BTreeMap::<_, (_, Vec<_>)>::new();
         for work in events.work.iter().filter(talks).filter(|work| work.device == device) {
             let name = capture.text(work.name);

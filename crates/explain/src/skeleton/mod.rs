@@ -141,7 +141,7 @@ impl Skeleton {
         let communicators = Communicators::new(views);
         let extent = capture.run.extent();
         let are_paired = extent.count(Kind::Link) > 0;
-        let shelves = [Shelf::Work, Shelf::Calls, Shelf::Mpi, Shelf::Ranges];
+        let shelves = [Shelf::Work, Shelf::Calls, Shelf::Mpi, Shelf::Talks];
         let parts = capture.each_rank(&shelves, |rank, events| {
             let mut part = Self::default();
             mpi::add(&mut part, (capture, rank, events), &communicators, are_paired);
