@@ -52,6 +52,7 @@ impl Writer<'_> {
             }
             Kind::Sync => {
                 let wait = self.waits.get(&(process, tag)).map_or(record.number() as i64, |&wait| wait as i64);
+                let device = device.or(self.only_gpus.get(&seat.process.pid).copied().flatten());
                 out.insert("CUPTI_ACTIVITY_KIND_SYNCHRONIZATION", &[cells![
                     start = start, end = end(event), deviceId = device, contextId, greenContextId,
                     streamId = NO_STREAM, correlationId = nonzero(tag), globalPid = process, syncType = wait, eventId,

@@ -41,6 +41,8 @@ pub struct Writer<'a> {
     legend: &'a Legend,
     /// By a seat's number. A seat without a process has none.
     global_ids: FxHashMap<u32, i64>,
+    /// By pid: the ordinal of a process's GPU, if it uses no other.
+    only_gpus: FxHashMap<u32, Option<u32>>,
     /// What has been given an id, or a row that names it.
     domains: FxHashMap<(u32, &'a Domain), u32>,
     categories: BTreeSet<(u32, u32, u32)>,
@@ -63,10 +65,15 @@ pub fn write<E: From<io::Error>>(
     let connection = Connection::open(std::path::absolute(path)?).map_err(of_io)?;
     let database = Database::new(&connection, &catalog.names).map_err(of_io)?;
     let (global_ids, replaced) = global_ids(&report.seats);
+    let mut only_gpus = FxHashMap::default();
+    for seat in report.seats.iter().filter(|seat| seat.stream().is_some()) {
+        let only = only_gpus.entry(seat.process.pid).or_insert(seat.ordinal());
+        only.take_if(|&mut known| Some(known) != seat.ordinal());
+    }
     let (domains, categories, files, counters, waits, wait_of_call) = Default::default();
     #[rustfmt::skip]
     let mut writer = Writer {
-        database, job, catalog, legend, global_ids, domains, categories, files, counters, waits,
+        database, job, catalog, legend, global_ids, only_gpus, domains, categories, files, counters, waits,
         wait_of_call,
     };
     writer.describe(report).and_then(|()| writer.name_domains(report)).map_err(of_io)?;
