@@ -46,12 +46,21 @@ fn main() {
     }
 
     let (mut list, mut hasher) = (String::new(), DefaultHasher::new());
-    for name in core.iter().chain(&parts) {
-        let file = format!("libwakeline_{name}.so");
-        let bytes = fs::read(built.join(&file)).expect("it was built");
-        (name, &bytes).hash(&mut hasher);
-        fs::write(out.join(&file), bytes).expect("OUT_DIR is writable");
-        list += &format!("({name:?}, include_bytes!({file:?})),");
+    let libraries =
+        core.iter().chain(&parts).map(|name| ("", built.join(format!("libwakeline_{name}.so"))));
+    let site =
+        fs::read_dir(root.join("probes/python/site")).expect("it is part of the source").flatten();
+    let mut site: Vec<_> = site
+        .map(|entry| entry.path())
+        .filter(|path| path.extension().is_some_and(|end| end == "py"))
+        .collect();
+    site.sort();
+    for (folder, path) in libraries.chain(site.into_iter().map(|path| ("site/", path))) {
+        let file = path.file_name().and_then(|name| name.to_str()).expect("it is one of ours");
+        let bytes = fs::read(&path).expect("it was built");
+        (file, &bytes).hash(&mut hasher);
+        fs::write(out.join(file), bytes).expect("OUT_DIR is writable");
+        list += &format!("(\"{folder}{file}\", include_bytes!({file:?})),");
     }
     let text = format!(
         "const LIBRARIES: &[(&str, &[u8])] = &[{list}];\nconst FINGERPRINT: &str = \"{:016x}\";\n",

@@ -13,6 +13,9 @@ use wakeline_model::{Error, Result};
 
 include!(concat!(env!("OUT_DIR"), "/libraries.rs"));
 
+/// The folder of the Python files.
+pub const SITE: &str = "site";
+
 pub struct Libraries(PathBuf);
 
 impl Libraries {
@@ -40,9 +43,9 @@ impl Libraries {
         &self.0
     }
 
-    /// `part` is a folder of `probes/`.
+    /// `part` is a folder of `probes/`, or [`SITE`].
     pub fn path(&self, part: &str) -> PathBuf {
-        self.0.join(format!("libwakeline_{part}.so"))
+        self.0.join(if part == SITE { part.into() } else { format!("libwakeline_{part}.so") })
     }
 }
 
@@ -51,7 +54,7 @@ fn unpack_in(home: &Path) -> io::Result<Libraries> {
     if home.as_os_str().as_bytes().iter().any(|byte| b" :$".contains(byte)) {
         return refuse("LD_PRELOAD cannot hold a space, a colon or a dollar sign");
     }
-    let make = |folder| DirBuilder::new().recursive(true).mode(0o700).create(folder);
+    let make = |folder: &Path| DirBuilder::new().recursive(true).mode(0o700).create(folder);
     make(home)?;
     let about = home.symlink_metadata()?;
     if !about.is_dir()
@@ -63,9 +66,9 @@ fn unpack_in(home: &Path) -> io::Result<Libraries> {
         return refuse("it is mounted with noexec");
     }
     let libraries = Libraries(home.join(FINGERPRINT));
-    make(libraries.folder())?;
-    for (part, bytes) in LIBRARIES {
-        let path = libraries.path(part);
+    make(&libraries.path(SITE))?;
+    for (name, bytes) in LIBRARIES {
+        let path = libraries.folder().join(name);
         let is_whole = || fs::metadata(&path).is_ok_and(|about| about.len() == bytes.len() as u64);
         if !is_whole() {
             let mut file = tempfile::NamedTempFile::new_in(libraries.folder())?;

@@ -1,5 +1,7 @@
 //! What `--trace` can name, and how each gets its part of the probe into a program.
 
+use crate::libraries::SITE;
+
 #[derive(Clone, Copy)]
 pub enum Attach {
     Preload,
@@ -17,12 +19,26 @@ pub struct Runtime {
     pub attach: &'static [(Attach, &'static str)],
 }
 
-pub const RUNTIMES: &[Runtime] = &[Runtime {
-    name: "nvtx",
-    about: "NVTX ranges and marks",
-    is_default: true,
-    attach: &[(Attach::Variable("NVTX_INJECTION64_PATH"), "core")],
-}];
+pub const RUNTIMES: &[Runtime] = &[
+    Runtime {
+        name: "nvtx",
+        about: "NVTX ranges and marks",
+        is_default: true,
+        attach: &[(Attach::Variable("NVTX_INJECTION64_PATH"), "core")],
+    },
+    Runtime {
+        name: "python",
+        about: "Python's functions",
+        is_default: false,
+        attach: &[(Attach::List("PYTHONPATH"), SITE)],
+    },
+    Runtime {
+        name: "torch",
+        about: "torch.distributed's collectives, iterations and data loaders",
+        is_default: true,
+        attach: &[(Attach::List("PYTHONPATH"), SITE)],
+    },
+];
 
 pub fn named(name: &str) -> Option<&'static Runtime> {
     RUNTIMES.iter().find(|runtime| runtime.name.eq_ignore_ascii_case(name))

@@ -15,7 +15,7 @@ pub mod sys;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 pub use real::{Real, keeping_errno};
-pub use spans::{Call, Lane, Wait, end, enter, instant, span, span_ns, start, wait};
+pub use spans::{Call, Lane, Wait, end, enter, instant, span, span_ns, start, start_at, wait};
 use wakeline_pool::Op;
 pub use wakeline_pool::clock::{Ticks, monotonic_ns};
 pub use wakeline_pool::{Label, MAX_VALUES, Name, Value};

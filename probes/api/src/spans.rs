@@ -117,10 +117,14 @@ pub fn instant(event: Event<'_>) {
 
 /// Begins a span that any thread of the process may [`end`]. Gives its id, which is never 0.
 pub fn start(event: Event<'_>) -> u64 {
+    start_at(now(), event)
+}
+
+pub fn start_at(time: Ticks, event: Event<'_>) -> u64 {
     let id =
         sys::wakeline_pool().map_or(0, |pool| pool.header().range_ids.fetch_add(1, Relaxed)) + 1;
     if is_on() {
-        sys::wakeline_log(Op::Start, &event, now(), id);
+        sys::wakeline_log(Op::Start, &event, time, id);
     }
     id
 }

@@ -1,7 +1,7 @@
 //! What the core exports. It is built with the parts, by one compiler, so Rust's ABI will do.
 
 use wakeline_pool::clock::Ticks;
-use wakeline_pool::{Name, Op, Pool, Value};
+use wakeline_pool::{Label, Name, Op, Pool, Value};
 
 use crate::Event;
 
@@ -31,4 +31,7 @@ unsafe extern "Rust" {
     pub safe fn wakeline_wait(waiting: Waiting) -> Waiting;
     pub safe fn wakeline_hide(is_hidden: bool) -> bool;
     pub safe fn wakeline_trigger(begins: bool);
+    /// As NVTX's push and pop. The empty name is the default domain.
+    pub safe fn wakeline_begin_range(domain: Name, label: Label<'_>, values: &[Value]);
+    pub safe fn wakeline_end_range(domain: Name);
 }

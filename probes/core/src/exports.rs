@@ -3,11 +3,11 @@
 use std::sync::atomic::Ordering::Relaxed;
 
 use wakeline_pool::clock::Ticks;
-use wakeline_pool::{Name, Op, Pool, Value};
+use wakeline_pool::{Label, Name, Op, Pool, Value};
 use wakeline_probe::Event;
 use wakeline_probe::sys::{self, Waiting};
 
-use crate::{gate, lanes, process, thread};
+use crate::{gate, lanes, nvtx, process, thread};
 
 macro_rules! exports {
     ($(fn $name:ident($($parameter:ident: $type:ty),*) $(-> $result:ty)? $body:block)*) => {$(
@@ -55,6 +55,14 @@ exports! {
         let was_hidden = thread::is_hidden().load(Relaxed);
         thread::is_hidden().store(is_hidden, Relaxed);
         was_hidden
+    }
+
+    fn wakeline_begin_range(domain: Name, label: Label<'_>, values: &[Value]) {
+        nvtx::ranges::push(nvtx::Domain::or_default(domain), label, values);
+    }
+
+    fn wakeline_end_range(domain: Name) {
+        nvtx::ranges::pop(nvtx::Domain::or_default(domain));
     }
 
     fn wakeline_trigger(begins: bool) {

@@ -66,6 +66,7 @@ fn attach() -> Option<Pool> {
             }
             libc::pthread_atfork(None, None, Some(in_child));
         }
+        crate::nvtx::watch::begin(pool);
         begin(pool);
         Some(pool)
     })

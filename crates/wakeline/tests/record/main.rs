@@ -5,6 +5,7 @@ mod flags;
 mod jobs;
 mod nvtx;
 mod processes;
+mod python;
 mod support;
 mod survival;
 mod unharmed;

@@ -18,6 +18,10 @@ impl Domain {
         Self(u64::from(Lane::named(name).0) << 32 | u64::from(name.0))
     }
 
+    pub fn or_default(name: Name) -> Self {
+        if name == Name::EMPTY { Self::DEFAULT } else { Self::named(name) }
+    }
+
     #[inline(always)]
     pub fn lane(self) -> u16 {
         if self == Self::DEFAULT { Lane::RANGES.0 } else { (self.0 >> 32) as u16 }

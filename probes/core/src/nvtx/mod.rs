@@ -2,13 +2,14 @@
 
 mod attributes;
 mod extension;
-mod ranges;
+pub mod ranges;
 mod schemas;
-mod watch;
+pub mod watch;
 
 use std::ffi::{c_char, c_int, c_uint, c_void};
 
-use attributes::{Attributes, Domain, Message, Wide};
+pub use attributes::Domain;
+use attributes::{Attributes, Message, Wide};
 use wakeline_probe::{Event, Kind, intern};
 
 use crate::{process, thread};
@@ -78,8 +79,7 @@ unsafe extern "C" fn InitializeInjectionNvtx2(
     // SAFETY: these are NVTX's export tables, and each slot gets a function of its type.
     unsafe {
         let callbacks = export(CALLBACKS).cast::<Callbacks>().as_ref();
-        let Some((callbacks, pool)) = callbacks.zip(process::pool()) else { return 0 };
-        watch::begin(pool);
+        let Some((callbacks, _)) = callbacks.zip(process::pool()) else { return 0 };
         let versions = export(VERSIONS).cast::<Versions>().as_ref();
         if let Some(tell) = versions
             .filter(|table| table.size >= size_of::<Versions>())

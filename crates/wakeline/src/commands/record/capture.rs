@@ -108,8 +108,13 @@ impl Args {
             );
             return Ok(());
         };
-        let needed = if let TriggerSource::CudaProfiler = source { "cuda" } else { "nvtx" };
-        if options.runtimes.iter().all(|runtime| runtime.name != needed) {
+        let sources = if let TriggerSource::CudaProfiler = source {
+            &["cuda"][..]
+        } else {
+            &["nvtx", "python", "torch"]
+        };
+        let needed = sources[0];
+        if options.runtimes.iter().all(|runtime| !sources.contains(&runtime.name)) {
             return Err(Error::usage(
                 format!("this capture range needs {needed} to be traced"),
                 format!("add {needed} to --trace"),

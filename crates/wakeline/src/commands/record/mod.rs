@@ -4,6 +4,7 @@ mod args;
 mod capture;
 pub mod name;
 mod nsys;
+mod python;
 mod remote;
 mod sources;
 

@@ -19,7 +19,7 @@ fn trace_help() -> String {
         )
     };
     format!(
-        "What to trace, separated by commas, or none:{}",
+        "What to trace, separated by commas: none, default, or{}",
         RUNTIMES.iter().map(line).collect::<String>()
     )
 }
@@ -37,14 +37,23 @@ pub struct Args {
     /// Readings a second, up to 100
     #[arg(long, value_name = "HZ", default_value_t = 10, value_parser = clap::value_parser!(u32).range(1..))]
     gpu_metrics_frequency: u32,
+    #[command(flatten)]
+    python: super::python::Args,
 }
 
 impl Args {
     pub fn apply(&self, is_profile: bool, options: &mut Options) -> Result<()> {
+        let has_defaults =
+            self.trace.is_empty() || self.trace.iter().any(|name| name.trim() == "default");
         options
             .runtimes
-            .extend(RUNTIMES.iter().filter(|runtime| runtime.is_default && self.trace.is_empty()));
-        for name in self.trace.iter().map(|name| name.trim()).filter(|&name| name != "none") {
+            .extend(RUNTIMES.iter().filter(|runtime| runtime.is_default && has_defaults));
+        for name in self
+            .trace
+            .iter()
+            .map(|name| name.trim())
+            .filter(|&name| name != "none" && name != "default")
+        {
             if let Some(runtime) = runtimes::named(name) {
                 options.runtimes.push(runtime);
             } else if OTHER_TRACES.contains(&name) {
@@ -60,6 +69,7 @@ impl Args {
                 ));
             }
         }
+        self.python.apply(&self.trace, options);
         options.gpu_metrics = self.gpu_metrics(is_profile, &mut options.warnings)?;
         Ok(())
     }
