@@ -10,7 +10,8 @@ import duckdb
 import pandas
 import polars
 
-Columns = dict[str, list[object]]
+Cell = str | float | None
+Columns = dict[str, list[Cell]]
 
 # Sums of times would overflow SQLite's integers.
 MODULUS = 1_000_003
@@ -24,15 +25,15 @@ def of_pandas(path: Path) -> Columns:
 
 
 def of_polars(path: Path) -> Columns:
-    return polars.read_parquet(path).to_dict(as_series=False)
+    return dict(polars.read_parquet(path).to_dict(as_series=False))
 
 
 def of_duckdb(path: Path) -> Columns:
     rows = duckdb.read_parquet(str(path)).to_arrow_table()
-    return rows.to_pydict()
+    return dict(rows.to_pydict())
 
 
-def digest(values: Iterable[object]) -> list[int]:
+def digest(values: Iterable[Cell]) -> list[int]:
     """How many are known, how many differ, and a sum over the texts' lengths or the numbers."""
     known = [it for it in values if it is not None]
     sizes = (len(it.encode()) if isinstance(it, str) else abs(int(it)) for it in known)
@@ -51,7 +52,7 @@ def digests_in_sql(table: str, columns: list[tuple[str, str]]) -> str:
 def main(wakeline: str, original: str, store: Path) -> None:
     def sql(*arguments: str) -> list[dict[str, str]]:
         command = [wakeline, "sql", "-q", "-f", "json", *arguments]
-        return json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
+        return list(json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout))
 
     schema: dict[str, list[tuple[str, str]]] = {}
     for row in sql("--schema"):

@@ -9,7 +9,7 @@ use wakeline_formats::recognise::{Compression, Content, is_named_as_trace, witho
 use wakeline_formats::streamed::Streamed;
 use wakeline_formats::{otf2, paraver, recording, rocm, store, unpack};
 use wakeline_model::text::natural_order;
-use wakeline_model::{Error, Result};
+use wakeline_model::{Error, Kind, Result};
 
 use super::exporter::Exporter;
 
@@ -117,10 +117,14 @@ pub fn check_is_one_run(found: &[Found]) -> Result<()> {
     ))
 }
 
-/// Whether the paths stand for nothing but recordings of `top`.
+/// Whether the paths stand for nothing but recordings of `top`, or a store of those.
 pub fn are_recordings(typed: &[PathBuf]) -> bool {
-    let is_recording = |found: Found| {
-        found.content == Content::Recording && !recording::is_of_program(&found.path)
+    let is_recording = |found: Found| match found.content {
+        Content::Recording => !recording::is_of_program(&found.path),
+        Content::Store => {
+            store::Manifest::read(&found.path).is_ok_and(|it| it.holds_only(Kind::GpuMetric))
+        }
+        _ => false,
     };
     let mut found = typed.iter().flat_map(|path| expand(path)).flatten().peekable();
     found.peek().is_some() && found.all(is_recording)

@@ -56,6 +56,12 @@ fn the_rank_that_never_entered_is_named_wherever_the_buffers_begin() {
     }
     sandbox.convert("job");
     sandbox.run("report -o a.html job").exits(0);
+    sandbox.run("convert -o a.parquet job").exits(0);
+    assert_eq!(sandbox.json_of("stragglers a.parquet")["hangs"], expected);
+    sandbox
+        .run("convert -o a.sqlite job")
+        .exits(0)
+        .says(&["process groups of the flight recorder"]);
 }
 
 #[test]

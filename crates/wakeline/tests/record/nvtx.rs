@@ -41,6 +41,15 @@ fn every_function_of_the_c_api_is_recorded() {
     lab.run("convert -o run.prv run.wakeline").exits(0).says(&["1 unfinished spans"]);
     let read = |name| std::fs::read_to_string(lab.path(name)).unwrap();
     assert!(read("run.pcf").contains("named later") && read("run.row").contains("the worker"));
+
+    let tables = |input| {
+        let line = format!("stats -q -f csv -r nvtx_pushpop_trace,nvtx_sum {input}");
+        lab.run(&line).exits(0).stdout
+    };
+    for output in ["run.parquet", "run.sqlite"] {
+        lab.run(&format!("convert -o {output} run.wakeline")).exits(0);
+        assert_eq!(tables(output), tables("run.wakeline"), "{output}");
+    }
 }
 
 #[test]

@@ -75,7 +75,13 @@ impl Readers {
                     [&export, original].map(|it| self.skill(&[skill], it, ours.folder));
                 // It cannot read all old exports.
                 let Ok(expected) = expected else { continue };
-                same(skill, &found?, &expected)?;
+                let mut found = found?;
+                // Our export has the tables of enums, which old ones lack, and so tells it more.
+                for (index, row) in found.as_array_mut().into_iter().flatten().enumerate() {
+                    let is_told = |key: &String, _: &mut Value| expected[index].get(key).is_some();
+                    row.as_object_mut().into_iter().for_each(|row| row.retain(is_told));
+                }
+                same(skill, &found, &expected)?;
                 rows += expected.as_array().map_or(0, Vec::len);
             }
         }

@@ -62,6 +62,19 @@ fn a_paraver_trace_keeps_its_states_counters_lines_and_foreign_events() {
 }
 
 #[test]
+fn stats_chooses_the_reports_that_it_would_for_the_original() {
+    let sandbox = Sandbox::new();
+    sandbox.job(2, 1).run("convert -o a.otf2 job").exits(0);
+    let recording = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/version-1.wakeline");
+    std::os::unix::fs::symlink(recording, sandbox.path("a.wakeline")).unwrap();
+    for input in ["job", "a.otf2", "a.wakeline"] {
+        sandbox.store(input);
+        let printed = |input| sandbox.run(&format!("stats -q {input}")).exits(0).stdout;
+        assert_eq!(printed("out.parquet"), printed(input), "{input}");
+    }
+}
+
+#[test]
 fn what_was_wrong_with_the_inputs_is_still_said() {
     let sandbox = Sandbox::new();
     let events = json!([{"ph": "X", "name": "a", "pid": 1, "tid": 1, "ts": 5, "dur": 1},

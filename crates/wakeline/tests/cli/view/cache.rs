@@ -86,3 +86,21 @@ fn it_works_where_no_index_can_be_kept() {
     assert_eq!(server.event("k")["end"], 150);
     server.stop().exits(0).says(&["warning: indexes cannot be kept", "--cache-dir"]);
 }
+
+#[test]
+fn a_store_shows_what_its_reports_do_until_it_is_replaced() {
+    let sandbox = Sandbox::new();
+    let events = |input: &str| {
+        let server = Server::start(&sandbox, input);
+        let lanes: Vec<_> = (0..100).map(|lane| [lane, 0]).collect();
+        let tiles = server.post("tiles", &json!({ "run": 0, "level": 20, "tiles": lanes }));
+        let shown = (server.events(json!({})), tiles.body);
+        server.stop();
+        shown
+    };
+    sandbox.job(2, 2).export("a.sqlite", |e| tagged(e, "a"));
+    for input in ["job", "a.sqlite"] {
+        sandbox.run(&format!("convert -f -o a.parquet {input}")).exits(0);
+        assert_eq!(events("a.parquet"), events(input), "{input}");
+    }
+}
