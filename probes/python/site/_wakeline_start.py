@@ -28,7 +28,9 @@ class Finder:
         if name != "torch" or not self.awaits_torch:
             return None
         others = (other for other in sys.meta_path if other is not self)
-        found = (other.find_spec(name, path, target) for other in others if hasattr(other, "find_spec"))
+        found = (
+            other.find_spec(name, path, target) for other in others if hasattr(other, "find_spec")
+        )
         spec = next(filter(None, found), None)
         if spec and spec.loader and not isinstance(spec.loader, type):
             self.follow(spec.loader)

@@ -66,6 +66,8 @@ pub enum Case {
     Nvtx,
     /// record of /bin/true against uftrace, and of xz against itself and perf
     Launch,
+    /// record of Python calls, against VizTracer
+    Python,
 }
 
 impl Case {
@@ -96,6 +98,7 @@ impl Case {
             Self::ManyRanks => super::explain::growth(runner),
             Self::Top => super::top::against_peers(runner),
             Self::TopMemory => super::top::memory(runner),
+            Self::Python => super::record::python::run(runner),
             Self::Nvtx => super::record::nvtx::run(runner),
             Self::Launch => super::record::launch::run(runner),
         }

@@ -24,6 +24,7 @@ mod secrets;
 mod sql;
 mod stats;
 mod store;
+mod torch;
 mod totals;
 mod trace;
 mod view;
@@ -81,6 +82,8 @@ enum Part {
     Perfetto,
     /// Stores and exports of every format; with --full, in pandas, Polars, DuckDB and nsys-ai
     Store,
+    /// record of a real torchrun job; only when named, or with --full
+    Torch,
     /// report and view, in Chromium
     Browser,
     /// OTF2, against the official library
@@ -125,6 +128,9 @@ pub fn run(options: &Options) -> Result<bool> {
         let corpus = Corpus::open(&options.corpus.clone().unwrap_or_else(Corpus::default_folder))?;
         let wakeline = workspace::wakeline(options.wakeline.as_deref())?;
         passed &= store::run(&corpus, (options.full, &options.only), &wakeline)?;
+    }
+    if options.part.map_or(options.only.is_empty() && options.full, |part| part == Part::Torch) {
+        passed &= torch::run(&workspace::wakeline(options.wakeline.as_deref())?)?;
     }
     type Check = fn(&Corpus, &Path) -> Result<bool>;
     let checks: [(Part, Check); 2] = [(Part::Rocm, rocm::run), (Part::Perfetto, perfetto::run)];

@@ -2,6 +2,7 @@
 
 pub mod launch;
 pub mod nvtx;
+pub mod python;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;

@@ -43,7 +43,11 @@ def main():
         time.sleep(600)
     except Alarm:
         print("woken")
-    for attempt in (lambda: open("missing").close(), lambda: os.read(99, 1), lambda: subprocess.call(["/no/such"])):
+    for attempt in (
+        lambda: open("missing").close(),
+        lambda: os.read(99, 1),
+        lambda: subprocess.call(["/no/such"]),
+    ):
         try:
             attempt()
         except OSError as error:
