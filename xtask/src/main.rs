@@ -22,7 +22,7 @@ enum Task {
     Conformance(conformance::Options),
     /// Measure speed and memory against the targets
     Bench(bench::Options),
-    /// Compare `wakeline top` with nvidia-smi on this machine's GPUs
+    /// Compare `wakeline top` and `record` with other tools on this machine's GPUs
     GpuCheck(gpu::Options),
 }
 

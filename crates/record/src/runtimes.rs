@@ -38,6 +38,24 @@ pub const RUNTIMES: &[Runtime] = &[
         is_default: true,
         attach: &[(Attach::List("PYTHONPATH"), SITE)],
     },
+    Runtime {
+        name: "cuda",
+        about: "CUDA calls, kernels, copies and waits",
+        is_default: true,
+        attach: &[(Attach::Variable("CUDA_INJECTION64_PATH"), "devices")],
+    },
+    Runtime {
+        name: "cublas",
+        about: "cuBLAS calls",
+        is_default: false,
+        attach: &[(Attach::Preload, "devices")],
+    },
+    Runtime {
+        name: "cudnn",
+        about: "cuDNN calls",
+        is_default: false,
+        attach: &[(Attach::Preload, "devices")],
+    },
 ];
 
 pub fn named(name: &str) -> Option<&'static Runtime> {

@@ -1,7 +1,9 @@
-//! `cargo xtask gpu-check`: compares `wakeline top` with `nvidia-smi` on this machine's GPUs.
+//! `cargo xtask gpu-check`: compares `top` and `record` with other tools on this machine's GPUs.
 
 pub mod compare;
+mod cuda;
 pub mod smi;
+mod timings;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -20,6 +22,9 @@ pub struct Options {
     /// Check this binary instead of building one
     #[arg(long, value_name = "FILE")]
     wakeline: Option<PathBuf>,
+    /// A Python that has PyTorch with CUDA
+    #[arg(long, value_name = "FILE", default_value = "python3")]
+    python: PathBuf,
 }
 
 /// Returns whether the readings agree. With no GPU nothing is checked, which is no success.
@@ -41,7 +46,7 @@ pub fn run(options: &Options) -> Result<bool> {
     comparison.differences.iter().for_each(|difference| println!("{difference}"));
     let Comparison { agreed, differences } = comparison;
     println!("{agreed} readings agree with nvidia-smi, and {} differ", differences.len());
-    Ok(differences.is_empty())
+    Ok(differences.is_empty() & cuda::check(&wakeline, &options.python)?)
 }
 
 fn compare_live(

@@ -1,6 +1,11 @@
 //! Records real programs, and reads what was written.
 
+#[macro_use]
+#[path = "../../../../probes/devices/src/layout.rs"]
+mod layout;
+
 mod capture;
+mod cuda;
 mod flags;
 mod jobs;
 mod nvtx;

@@ -48,6 +48,8 @@ pub struct Args {
     #[command(flatten)]
     pub sources: sources::Args,
     #[command(flatten)]
+    pub cuda: super::cuda::Args,
+    #[command(flatten)]
     pub capture: capture::Args,
     #[command(flatten)]
     pub room: Room,

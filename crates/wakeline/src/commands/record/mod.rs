@@ -2,6 +2,7 @@
 
 mod args;
 mod capture;
+mod cuda;
 pub mod name;
 mod nsys;
 mod python;
@@ -143,6 +144,7 @@ fn options(
         ..Options::default()
     };
     args.sources.apply(is_profile, &mut options)?;
+    args.cuda.apply(&mut options)?;
     args.capture.apply(&mut options)?;
     Ok(options)
 }

@@ -38,7 +38,6 @@ const FLAGS: &[(&str, Option<char>, &[&str])] = &[
     ("cpu-core-events", None, &["none"]),
     ("cpu-core-metrics", None, &["none"]),
     ("cuda-event-trace", None, &["false"]),
-    ("cuda-trace-all-apis", None, &["true"]),
     ("cudabacktrace", None, &["none", "false"]),
     ("discard-environment", None, &["true"]),
     ("enable", None, &[]),

@@ -2,6 +2,7 @@
 
 pub mod build;
 mod lab;
+pub mod layouts;
 #[allow(dead_code)]
 #[path = "../../cli/support/outcome.rs"]
 mod outcome;
