@@ -64,8 +64,13 @@ fn choose(source: usize, about: &Description, mut own: Vec<&Process>) -> Vec<Ran
         }
     }
     let leader = |process: &Process| leaders.get(&launched(process)?).map(|leader| leader.key.pid);
+    // A recording has the OS calls of every shell and tool that the program starts.
+    let only = own.iter().map(|process| process.key.pid).find(|&pid| pid != ProcessKey::NO_PID);
+    let only = only.filter(|_| best <= 2 && about.profiler == Some("wakeline"));
     let (chosen, helpers): (Vec<_>, Vec<_>) = own.into_iter().partition(|process| {
-        if leaders.is_empty() {
+        if leaders.is_empty() && only.is_some() {
+            only == Some(process.key.pid)
+        } else if leaders.is_empty() {
             strength(process) == best
         } else {
             leader(process) == Some(process.key.pid)

@@ -90,6 +90,8 @@ losses! {
     Undelivered "undelivered_gpu_work" "launches have no GPU work, which the driver had not delivered when the program ended",
     DriverDropped "dropped_by_driver" "GPU records were dropped by the vendor's profiling library",
     SamplesLost "samples_lost" "CPU samples and scheduling records were dropped by the kernel",
+    Throttled "throttled_calls" "calls of short and frequent functions were left out, and count as their callers' time; \
+        `wakeline record --throttle=false` keeps them",
     UnreadableEvents "unreadable_events" "events of a recording cannot be decoded, and were left out",
     NoEnvelope "no_envelope" "MPI sends and receives have no recorded peer, so no line",
 }

@@ -9,6 +9,7 @@ mod block;
 pub mod clock;
 mod layout;
 mod names;
+pub mod perf;
 mod record;
 
 pub use block::{Block, Cursor, Owner, Seen};

@@ -20,7 +20,7 @@ pub struct Variable {
     is_list: bool,
 }
 
-pub fn variables(options: &Options, libraries: &Libraries) -> Vec<Variable> {
+pub fn variables(options: &Options, libraries: &Libraries, has_timers: bool) -> Vec<Variable> {
     let list = |name, value: OsString| Variable { name, value, is_list: true };
     let mut all = vec![
         list("LD_PRELOAD", libraries.path("core").into()),
@@ -28,7 +28,9 @@ pub fn variables(options: &Options, libraries: &Libraries) -> Vec<Variable> {
         list("ASAN_OPTIONS", "verify_asan_link_order=0".into()),
     ];
     let mut done = Vec::new();
-    for &(attach, part) in options.runtimes.iter().flat_map(|runtime| runtime.attach) {
+    let timers = has_timers.then_some(&(Attach::Preload, "host"));
+    for &(attach, part) in options.runtimes.iter().flat_map(|runtime| runtime.attach).chain(timers)
+    {
         let (name, is_list) = match attach {
             Attach::Preload => ("LD_PRELOAD", true),
             Attach::List(name) => (name, true),

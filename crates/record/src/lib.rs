@@ -5,9 +5,11 @@
 
 mod clock;
 pub mod control;
+mod cpu;
 mod destination;
 pub mod doctor;
 mod drain;
+mod elf;
 mod environment;
 mod gpus;
 mod job;
@@ -15,6 +17,7 @@ mod journal;
 mod libraries;
 mod options;
 mod pairing;
+mod perf;
 mod program;
 pub mod remote;
 mod ring;
@@ -24,6 +27,7 @@ mod signals;
 mod sink;
 mod windows;
 
+pub use cpu::{Backtrace, Sampling};
 pub use job::Job;
 pub use options::{GpuMetrics, Options, Trigger, TriggerSource};
 pub use session::{Summary, record};

@@ -5,6 +5,7 @@ use std::ops::RangeInclusive;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use crate::Sampling;
 use crate::runtimes::Runtime;
 
 #[derive(Default)]
@@ -24,6 +25,7 @@ pub struct Options {
     /// For the parts of the probe, which read them by their keys.
     pub settings: Vec<(&'static str, String)>,
     pub gpu_metrics: Option<GpuMetrics>,
+    pub sampling: Sampling,
     /// Empty for all.
     pub ranks: Vec<RangeInclusive<u32>>,
     pub is_paused: bool,

@@ -56,6 +56,12 @@ pub const RUNTIMES: &[Runtime] = &[
         is_default: false,
         attach: &[(Attach::Preload, "devices")],
     },
+    Runtime {
+        name: "osrt",
+        about: "Locks, waits, sleeps, and file and socket I/O",
+        is_default: true,
+        attach: &[(Attach::Preload, "host")],
+    },
 ];
 
 pub fn named(name: &str) -> Option<&'static Runtime> {

@@ -66,6 +66,13 @@ kinds! {
     Overhead = 22,
     /// A value that holds until the next of its name.
     Counter = 23,
+    /// A call of a function, whose name may be mangled. Two unknowns, then pairs as in a `Range`.
+    Function = 32,
+    /// Named after its cause. It starts on another thread of the process, which is its value.
+    Wakeup = 33,
+    /// The totals of a call path. Its length less one, the kind of its last span, that span's first
+    /// value, visits, inclusive and exclusive ns. It follows the path that it extends.
+    CallPath = 34,
 
     /// Something about the recording, named by a key. Its value.
     Property = 128,
@@ -95,6 +102,10 @@ kinds! {
     Exec = 240,
     /// A range that was not the one that capture waits for.
     OtherRange = 241,
+    /// Named by a piece of a stack: its address. Then, with no name, the sample's registers.
+    StackCopy = 248,
+    /// The thread's counters at the push or pop that follows.
+    Readings = 249,
 }
 
 impl Kind {

@@ -10,7 +10,7 @@ use super::plan::Plan;
 use super::worker::{Stream, Worker};
 use crate::analysis::{BatchId, Knowledge, Operation};
 
-const FILE_CALLS: [&str; 19] = [
+const FILE_CALLS: [&str; 25] = [
     "read",
     "pread",
     "readv",
@@ -30,6 +30,12 @@ const FILE_CALLS: [&str; 19] = [
     "open",
     "openat",
     "fopen",
+    "getline",
+    "getdelim",
+    "__getdelim",
+    "fputs",
+    "__uflow",
+    "__overflow",
 ];
 
 /// These only describe other events, and are filtered through those.
@@ -53,7 +59,8 @@ impl<'a> Scanner<'a> {
     ) -> Self {
         let names = FILE_CALLS
             .iter()
-            .flat_map(|name| ["", "64", "_unlocked"].map(|end| format!("{name}{end}")));
+            .flat_map(|name| ["", "64", "_unlocked"].map(|end| format!("{name}{end}")))
+            .flat_map(|name| [format!("__{name}_chk"), format!("__{name}_2"), name]);
         let file_calls = names.map(|name| catalog.names.intern(&name)).collect();
         Self {
             plan,

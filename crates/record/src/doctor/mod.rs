@@ -1,5 +1,6 @@
 //! Finds out what can be traced on this machine.
 
+mod cpu;
 mod recorder;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -46,6 +47,7 @@ impl Finding {
 pub fn examine() -> Vec<Finding> {
     let examiners: &[fn() -> Vec<Finding>] = &[
         recorder::examine,
+        cpu::examine,
         // Last, as it leaves threads behind.
         recorder::examine_gpus,
     ];

@@ -10,6 +10,7 @@ use wakeline_pool::Owner;
 use wakeline_wire::Kind;
 use wakeline_wire::events::Event;
 
+use crate::cpu::Copies;
 use crate::journal::Journal;
 use crate::program::Program;
 use crate::windows::Windows;
@@ -27,6 +28,7 @@ pub struct Processes {
     pub windows: Windows,
     /// Ranges that were not the capture range, as `NAME@DOMAIN`.
     pub other_ranges: BTreeSet<String>,
+    pub copies: Copies,
     inspected: FxHashSet<Vec<u8>>,
 }
 
@@ -57,6 +59,7 @@ impl Processes {
                 self.other_ranges.insert(format!("{}{}", name(), domain.unwrap_or_default()));
             }
             Some(Kind::OtherRange) => {}
+            Some(Kind::StackCopy) => self.copies.add(owner, event),
             Some(Kind::Capture) => {
                 self.windows.switch(Some(owner.pid), event.end, event.integer(0) == Some(1));
                 journal.definition(event);

@@ -12,6 +12,7 @@ use wakeline_pool::{PAUSED, Pool};
 
 use super::Session;
 use crate::clock::{Clock, has_steady_counter};
+use crate::cpu::{Sampler, Source};
 use crate::drain::{Drain, Processes};
 use crate::environment::{self, Variable};
 use crate::journal::Journal;
@@ -37,13 +38,16 @@ pub fn launch(options: &Options, signals: &Signals) -> Result<Session> {
             )
         })?;
     let libraries = Libraries::unpack()?;
-    let mut variables = environment::variables(options, &libraries);
-    let pool = make_pool(options, job, &libraries, &mut variables).map_err(|error| {
-        Error::request(
-            format!("cannot make the recorder's buffer: {error}"),
-            "give a smaller --buffer, or raise `ulimit -v` and `ulimit -f`",
-        )
-    })?;
+    let (source, shortfall) = Source::choose(options, job);
+    let timer_ns = if let Source::Timers { period_ns } = source { Some(period_ns) } else { None };
+    let mut variables = environment::variables(options, &libraries, timer_ns.is_some());
+    let pool =
+        make_pool(options, (job, timer_ns), &libraries, &mut variables).map_err(|error| {
+            Error::request(
+                format!("cannot make the recorder's buffer: {error}"),
+                "give a smaller --buffer, or raise `ulimit -v` and `ulimit -f`",
+            )
+        })?;
 
     let file = destination::claim(&options.output, job, &environment::host(), options.replaces)?;
     let undo = |error| {
@@ -57,7 +61,13 @@ pub fn launch(options: &Options, signals: &Signals) -> Result<Session> {
     let mut journal = Journal::new(sink, ring_ns, share(options, job), clock.read());
     environment::describe(job, &mut journal);
     stage.into_iter().for_each(|path| journal.property("stage", &path));
-    options.warnings.iter().cloned().chain(program.obstacle()).for_each(|text| journal.warn(text));
+    options
+        .warnings
+        .iter()
+        .cloned()
+        .chain(program.obstacle())
+        .chain(shortfall)
+        .for_each(|text| journal.warn(text));
     if let Some(launcher) = REMOTE_LAUNCHERS.iter().find(|launcher| program.0.ends_with(launcher)) {
         journal.warn(format!("what {launcher} starts is not recorded; write `{launcher} ... wakeline record -- PROGRAM`"));
     }
@@ -84,9 +94,13 @@ pub fn launch(options: &Options, signals: &Signals) -> Result<Session> {
             "check that it runs without wakeline",
         ))
     })?;
+    let sampler = Sampler::start(source, options.sampling, program.id()).unwrap_or_else(|error| {
+        journal.warn(format!("there are no CPU samples and no scheduling: {error}"));
+        None
+    });
     let mut processes = Processes::default();
     processes.windows.has_trigger = options.trigger.is_some();
-    Ok(Session { pool, drain: Drain::new(pool, clock, journal, processes), program, file })
+    Ok(Session { pool, drain: Drain::new(pool, clock, journal, processes), sampler, program, file })
 }
 
 /// This recorder's part of `--max-size`.
@@ -100,7 +114,7 @@ fn share(options: &Options, job: Option<Job>) -> Option<u64> {
 
 fn make_pool(
     options: &Options,
-    job: Option<Job>,
+    (job, timer_ns): (Option<Job>, Option<u64>),
     libraries: &Libraries,
     variables: &mut Vec<Variable>,
 ) -> io::Result<Pool> {
@@ -116,7 +130,8 @@ fn make_pool(
             own.display(),
             file.as_raw_fd()
         )));
-        Ok(environment::settings(options, job, libraries, variables))
+        let timers = timer_ns.map(|ns| format!("timer-period={ns}\0")).unwrap_or_default();
+        Ok([environment::settings(options, job, libraries, variables), timers.into()].concat())
     });
     _ = setrlimit(Resource::Fsize, limit);
     // New processes open it for as long as we live.

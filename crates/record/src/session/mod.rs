@@ -15,6 +15,7 @@ use wakeline_model::words::counted;
 use wakeline_model::{Loss, Result, Tally};
 use wakeline_pool::{ENDED, Pool};
 
+use crate::cpu::Sampler;
 use crate::drain::Drain;
 use crate::gpus::Gpus;
 use crate::signals::{self, Signals};
@@ -39,6 +40,7 @@ pub struct Summary {
 struct Session {
     pool: Pool,
     drain: Drain,
+    sampler: Option<Sampler>,
     program: Child,
     file: PathBuf,
 }
@@ -80,7 +82,10 @@ impl Session {
                 self.drain.processes.check();
             }
             schedule.advance(self.pool, &mut self.drain);
-            self.drain.pass();
+            match &mut self.sampler {
+                Some(sampler) => sampler.pass(&mut self.drain),
+                None => self.drain.pass(),
+            }
             if has_ended {
                 return;
             }
@@ -103,6 +108,7 @@ impl Session {
     fn finish(mut self, gpus: Option<&Gpus>, signals: Signals, options: &Options) -> Summary {
         self.pool.header().state.fetch_or(ENDED, Relaxed);
         gpus.into_iter().for_each(|gpus| gpus.flush(&mut self.drain));
+        self.sampler.take().into_iter().for_each(|sampler| sampler.finish(&mut self.drain));
         self.drain.finish();
         self.drain.journal.save();
         drop(signals);

@@ -121,7 +121,7 @@ fn a_ring_saves_its_latest_stretch_on_a_signal_and_on_a_crash() {
     let words = script(
         "push=all mark=old sleep=2500 mark=recent touch=began await=go mark=older sleep=2500 mark=last tell segfault",
     );
-    let running = lab.start(&format!("-t nvtx --ring 1.5s {words}"));
+    let running = lab.start(&format!("-t nvtx -s none --ring 1.5s {words}"));
     lab.expect("began");
     assert!(lab.read().of(Kind::Mark).is_empty());
     running.signal(Signal::USR2);

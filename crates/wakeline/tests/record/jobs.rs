@@ -100,7 +100,7 @@ fn ranks_that_are_left_out_run_and_leave_no_file() {
 #[test]
 fn the_size_is_capped_and_the_rest_is_counted() {
     let lab = Lab::new();
-    let run = lab.record(&format!("-t nvtx --max-size 100K {}", script("pairs=100000")));
+    let run = lab.record(&format!("-t nvtx -s none --max-size 100K {}", script("pairs=100000")));
     let bytes: u64 = fs::read_dir(lab.path("run.wakeline"))
         .unwrap()
         .map(|file| file.unwrap().metadata().unwrap().len())

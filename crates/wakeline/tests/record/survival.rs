@@ -152,7 +152,7 @@ fn a_full_disk_drops_and_counts_while_the_program_runs_on() {
     let words = script(
         "mark=first touch=began await=go pairs=50000 sleep=600 touch=full await=more mark=last tell",
     );
-    let running = lab.start(&format!("-t nvtx {words}"));
+    let running = lab.start(&format!("-t nvtx -s none {words}"));
     lab.expect("began");
     until("the first chunk", || lab.read().named("first").first().map(drop));
     let limit = |current| {

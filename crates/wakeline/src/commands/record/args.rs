@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use clap::ValueHint;
 
-use super::{capture, sources};
+use super::{capture, cpu, sources};
 use crate::options::values;
 
 /// Makes the value of an `Option<bool>` optional. `profile` requires it, as nsys does.
@@ -49,6 +49,8 @@ pub struct Args {
     pub sources: sources::Args,
     #[command(flatten)]
     pub cuda: super::cuda::Args,
+    #[command(flatten)]
+    pub cpu: cpu::Args,
     #[command(flatten)]
     pub capture: capture::Args,
     #[command(flatten)]

@@ -2,6 +2,7 @@
 
 mod args;
 mod capture;
+mod cpu;
 mod cuda;
 pub mod name;
 mod nsys;
@@ -145,6 +146,7 @@ fn options(
     };
     args.sources.apply(is_profile, &mut options)?;
     args.cuda.apply(&mut options)?;
+    args.cpu.apply(&mut options);
     args.capture.apply(&mut options)?;
     Ok(options)
 }
