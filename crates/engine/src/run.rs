@@ -135,7 +135,11 @@ fn processes(job: &Job, catalog: &Catalog, survey: &Survey) -> Vec<Process> {
     }
     let mut processes: Vec<_> = ((0..).map(ProcessId).zip(catalog.processes()))
         .map(|(id, &key)| {
-            let extent = survey.extents.get(&id).cloned().unwrap_or_default();
+            let mut extent = survey.extents.get(&id).cloned().unwrap_or_default();
+            // A process that hangs has no later event.
+            let until = job.sources[key.source as usize].open_until.get(&key.pid);
+            extent.last =
+                extent.last.max(until.copied().filter(|_| !extent.is_empty()).unwrap_or(i64::MIN));
             // Beside real MPI calls, such a domain is the program's own.
             let ranges = mpi_ranges.get(&Some(key)).filter(|_| extent.count(Kind::Mpi) == 0);
             let (mpi_ranges, mpi_init_end) =

@@ -66,6 +66,8 @@ pub struct Description {
     pub owns_gpus: bool,
     pub ordinals: Vec<Ordinal>,
     pub process_names: BTreeMap<u32, String>,
+    /// By pid: when its unfinished spans were last known to be open.
+    pub open_until: BTreeMap<u32, i64>,
     /// By pid.
     pub mpi_ranks: BTreeMap<u32, u32>,
     /// The launcher's variables that hold a rank, most trusted first.

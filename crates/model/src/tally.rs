@@ -25,7 +25,7 @@ losses! {
     Untimed "untimed" "rows dropped: no usable start time",
     NoProcess "no_process" "rows name no process, and are shown with their report's first rank",
     Backwards "backwards" "spans end before they start, and were given length 0",
-    Unfinished "unfinished" "unfinished spans were closed at the end of their report",
+    Unfinished "unfinished" "unfinished spans were closed at the end of their report or process",
     UnfinishedLeftOut "unfinished_left_out" "spans never ended, and were left out",
     ChangesThread "changes_thread" "ranges end on another thread, and were left out of the projection",
     WholeGraphs "whole_graphs" "graphs were traced whole, so their kernels and copies are missing; \

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use wakeline_model::Loss;
-use wakeline_wire::events::{Encoder, Event, Value};
+use wakeline_wire::events::{Encoder, Event, UNFINISHED, Value};
 use wakeline_wire::{DEFINITIONS, EVENTS, GPU_SAMPLES, Kind, pack, pack_records};
 
 use crate::ring::{Packed, Ring};
@@ -28,6 +28,8 @@ pub struct Journal {
     waiting: Vec<u8>,
     is_announced: [bool; 256],
     had_open_spans: bool,
+    /// By pid: the latest end of the unfinished spans in this chunk.
+    open_until: BTreeMap<u32, i64>,
     /// By key: the count, and how much of it the recording has.
     pub losses: BTreeMap<String, (i64, i64)>,
     pub messages: Vec<String>,
@@ -49,6 +51,7 @@ impl Journal {
             waiting: Vec::new(),
             is_announced: [false; 256],
             had_open_spans: false,
+            open_until: BTreeMap::new(),
             losses: BTreeMap::new(),
             messages: Vec::new(),
             written: 0,
@@ -61,6 +64,9 @@ impl Journal {
         if !self.is_announced[usize::from(event.kind)] {
             self.is_announced[usize::from(event.kind)] = true;
             self.define(Kind::Holds, b"", &[Value::Integer(event.kind.into())]);
+        }
+        if event.flags & UNFINISHED != 0 {
+            self.open_until.insert(event.pid, event.end);
         }
         self.events.add(event);
     }
@@ -127,8 +133,22 @@ impl Journal {
     /// Ends the chunks. `list_open` adds the spans that are still open.
     pub fn flush(&mut self, list_open: impl FnOnce(&mut Self)) {
         let records = self.events.count();
+        for (pid, end) in std::mem::take(&mut self.open_until) {
+            let (kind, name) = (Kind::OpenUntil as u8, &b""[..]);
+            self.definition(&Event {
+                kind,
+                pid,
+                tid: 0,
+                name,
+                start: end,
+                end,
+                flags: 0,
+                values: &[],
+            });
+        }
         self.events.begin_open_spans();
         list_open(self);
+        self.open_until.clear();
         let has_open_spans = self.events.count() > records;
         let (plain, span) = self.events.take();
         // A reader must know of a kind before it meets it.

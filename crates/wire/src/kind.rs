@@ -97,6 +97,8 @@ kinds! {
     Holds = 137,
     /// 1 if capture starts, 0 if it stops; in one process, or with pid 0 in all.
     Capture = 138,
+    /// Its time is the last at which its process's unfinished spans were known to be open.
+    OpenUntil = 150,
 
     /// A program that is about to be started. Like those below, it is never stored.
     Exec = 240,

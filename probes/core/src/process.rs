@@ -64,7 +64,11 @@ fn attach() -> Option<Pool> {
             if libc::pthread_key_create(&mut key, Some(at_thread_exit)) == 0 {
                 _ = EXIT_KEY.set(key);
             }
-            libc::pthread_atfork(None, None, Some(in_child));
+            libc::pthread_atfork(
+                Some(thread::before_fork),
+                Some(thread::after_fork),
+                Some(in_child),
+            );
         }
         crate::nvtx::watch::begin(pool);
         begin(pool);
@@ -74,6 +78,7 @@ fn attach() -> Option<Pool> {
 
 extern "C" fn in_child() {
     thread::forget_in_child();
+    thread::after_fork();
     POOL.get().into_iter().for_each(|&pool| keeping_errno(|| begin(pool)));
 }
 

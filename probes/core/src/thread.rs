@@ -16,6 +16,7 @@ pub struct Thread {
     /// Set while `state` is in use, which a signal handler must then leave alone.
     is_busy: AtomicBool,
     is_hidden: AtomicBool,
+    was_hidden: AtomicBool,
     state: State,
 }
 
@@ -87,7 +88,8 @@ impl State {
         let is_vital = Kind::of(entry.kind).is_some_and(Kind::is_definition);
         let is_logged = self.cursor.append(&entry)
             || keeping_errno(|| self.renew(is_vital)) && self.cursor.append(&entry);
-        if !is_logged && entry.kind != Kind::Exec as u8 {
+        // With room to spare, this is a child between `vfork` and `exec`.
+        if !is_logged && !pool.has_room() {
             pool.header().dropped.fetch_add(1, Relaxed);
         }
         is_logged
@@ -148,6 +150,17 @@ impl State {
         (self.tid, self.waiting) = (0, Waiting::default());
         self.lanes.free();
     }
+}
+
+/// Other libraries' handlers can run in the child before ours, while it still has the parent's block.
+pub extern "C" fn before_fork() {
+    // SAFETY: as in `is_hidden`.
+    unsafe { &(*tls::thread()).was_hidden }.store(is_hidden().swap(true, Relaxed), Relaxed);
+}
+
+pub extern "C" fn after_fork() {
+    // SAFETY: as in `is_hidden`.
+    is_hidden().store(unsafe { &(*tls::thread()).was_hidden }.load(Relaxed), Relaxed);
 }
 
 /// The block is the parent's, and stays so.

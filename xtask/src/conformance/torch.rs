@@ -29,8 +29,7 @@ pub fn run(wakeline: &Path) -> Result<bool> {
     report.record("collectives", job.check_collectives());
     report.record("blame", job.check_blame());
     job.train(Some("--ranks 1 --steps 3-5 --nvtx-capture iteration"))?;
-    let query =
-        "SELECT rank, count(*) AS n FROM nvtx_pushpop WHERE name = 'c10d::allreduce_' GROUP BY 1";
+    let query = "SELECT rank, count(*) AS n FROM nvtx WHERE name = 'c10d::allreduce_' GROUP BY 1";
     report.record(
         "steps",
         job.query(query).and_then(|found| equal(&found, json!([{ "rank": 1, "n": 3 }]))),

@@ -36,11 +36,11 @@ pub struct Plan<'a> {
     pub extra_tracks: Mutex<FxHashMap<(TrackId, u32), TrackId>>,
 }
 
-/// One source on the run's axis.
+/// One process on the run's axis.
 #[derive(Clone, Debug)]
 pub struct Axis {
     pub offset: i64,
-    /// The last time that it recorded.
+    /// The last time that its source recorded, unless it is known to have ended earlier.
     pub last: i64,
     pub cut: Range<i64>,
 }
@@ -107,7 +107,7 @@ impl<'a> Plan<'a> {
     }
 
     pub fn axis(&self, process: ProcessId) -> &Axis {
-        &self.axes[self.run.process(process).source()]
+        &self.axes[process.0 as usize]
     }
 
     /// Of one of the catalog's tracks.
@@ -131,7 +131,7 @@ impl<'a> Plan<'a> {
     }
 }
 
-/// By source.
+/// By process id.
 pub fn axes(run: &Run, selection: &Selection) -> Vec<Axis> {
     let time = selection.time;
     let axis = |offset: i64| {
@@ -144,7 +144,17 @@ pub fn axes(run: &Run, selection: &Selection) -> Vec<Axis> {
         let axis = &mut axes[process.source()];
         axis.last = axis.last.max(process.extent.last + axis.offset);
     }
-    axes
+    let of_process = |process: &wakeline_matching::Process| {
+        let axis = axes[process.source()].clone();
+        let is_known = run.job.sources[process.source()].open_until.contains_key(&process.key.pid);
+        let last = if is_known && !process.extent.is_empty() {
+            process.extent.last + axis.offset
+        } else {
+            axis.last
+        };
+        Axis { last, ..axis }
+    };
+    run.processes.iter().map(of_process).collect()
 }
 
 fn shown_ranks(run: &Run, selection: &Selection) -> Result<Vec<bool>> {

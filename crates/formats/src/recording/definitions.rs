@@ -86,6 +86,12 @@ impl Definitions {
                 (rank, communicator.created.saturating_sub(start));
             all.about.communicators.push(communicator);
         }
+        let (about, length) = (&mut all.about, times(false).max().map_or(0, |end| end - start));
+        about.open_until.values_mut().for_each(|until| *until = (*until - start).min(length));
+        for &pid in about.process_names.keys().filter(|_| !all.has_ended) {
+            about.open_until.entry(pid).or_insert(length);
+        }
+        all.keep_workers_with_their_rank();
         if all.count > 0 || has_events {
             all.about.profiler = Some("wakeline");
             warnings.extend((!all.has_ended).then(|| match &all.stage {
@@ -94,6 +100,19 @@ impl Definitions {
             }));
         }
         Ok(all)
+    }
+
+    /// Processes that use a GPU or MPI may each be a rank. Without those, the launcher knows best.
+    fn keep_workers_with_their_rank(&mut self) {
+        let about = &mut self.about;
+        let may_be_ranks = self.kinds.meets(KindSet::GPU_WORK.with(wakeline_model::Kind::Mpi));
+        if let Some(&rank) = about
+            .rank_variables
+            .first()
+            .filter(|_| !may_be_ranks && about.launched_ranks.is_empty())
+        {
+            about.launched_ranks.extend(about.process_names.keys().map(|&pid| (pid, rank)));
+        }
     }
 
     pub fn is_of_program(&self) -> bool {
@@ -173,6 +192,10 @@ impl Definitions {
             Some(Kind::Holds) => {
                 let kind = small(0).and_then(|number| Kind::of(number.try_into().ok()?));
                 self.kinds = self.kinds.union(kind.map_or(KindSet::NONE, events::kinds_of));
+            }
+            Some(Kind::OpenUntil) if TIMES.contains(&event.end) => {
+                let until = about.open_until.entry(pid).or_default();
+                *until = event.end.max(*until);
             }
             Some(Kind::Capture) => self.has_capture_range = true,
             _ => self.lose(Loss::UnreadableEvents.key().into(), 1),

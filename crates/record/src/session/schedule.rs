@@ -3,6 +3,7 @@
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Instant;
 
+use wakeline_pool::clock::monotonic_ns;
 use wakeline_pool::{PAUSED, Pool};
 use wakeline_wire::Kind;
 use wakeline_wire::events::Value;
@@ -45,7 +46,7 @@ impl<'a> Schedule<'a> {
             self.is_paused = Some(false);
             self.note(self.options.is_paused || self.options.delay.is_some(), drain);
         }
-        drain.journal.now = drain.clock.read();
+        drain.journal.now = drain.clock.of_monotonic(monotonic_ns());
         if self.start.take_if(|start| *start <= now).is_some() {
             state.fetch_and(!PAUSED, Relaxed);
         }

@@ -62,7 +62,7 @@ pub fn sweep<'p>(
     pen: Pen<'p>,
 ) -> Result<(Swept, Pen<'p>)> {
     let process = plan.run.process(id);
-    let axis = &plan.axes[process.source()];
+    let axis = &plan.axes[process.id.0 as usize];
     let mut sweep = Sweep {
         plan,
         process,
@@ -114,7 +114,7 @@ fn heat_writers(plan: &Plan, id: ProcessId) -> Vec<(Option<u32>, TrackId, HeatWr
         return devices.into_iter().map(writer).collect();
     }
     let (offset, has_states) =
-        (plan.axes[process.source()].offset, process.extent.has(KindSet::of(&[Kind::State])));
+        (plan.axes[process.id.0 as usize].offset, process.extent.has(KindSet::of(&[Kind::State])));
     let is_known =
         has_states || process.extent.has(KindSet::of(&[Kind::Mpi])) || process.mpi_ranges > 0;
     let computes =

@@ -10,8 +10,7 @@ use crate::support::{Kind, Lab, Outcome, build, script};
 #[test]
 fn a_command_line_of_nsys_works_and_what_is_not_honoured_is_named() {
     let lab = Lab::new();
-    let flags =
-        "-t nvtx,vulkan -w true --stats=true -f true --nic-metrics true -o r_%q{TAG}_%h_%p_100%%";
+    let flags = "-t nvtx,vulkan -s none -w true --stats=true -f true --nic-metrics true -o r_%q{TAG}_%h_%p_100%%";
     let mut command = lab.command(&format!("profile {flags} {}", script("push=shown pop")));
     let child = command
         .env("TAG", "x")

@@ -16,7 +16,7 @@ fn launch(
     let start = |rank: u32| {
         let mut command = lab.command(&format!(
             "record -o run {options} {}",
-            script(&format!("mark={rank} pairs=10"))
+            script(&format!("mark={rank} fork=1 pairs=10"))
         ));
         Running::spawn(
             command.env(rank_variable, rank.to_string()).env(size_variable, size.to_string()),

@@ -33,6 +33,32 @@ fn every_event_outlives_a_crash_and_open_ranges_are_unfinished() {
 }
 
 #[test]
+fn an_unfinished_range_lasts_as_long_as_its_process() {
+    let lab = Lab::new();
+    let run = lab.record(&format!(
+        "-t nvtx -s none {}",
+        script("push=hangs fork=2 push=dies raise=9 sleep=1500")
+    ));
+    lab.run("convert -o run.json run.wakeline").exits(0);
+    let trace: serde_json::Value =
+        serde_json::from_slice(&std::fs::read(lab.path("run.json")).unwrap()).unwrap();
+    for name in ["hangs", "dies"] {
+        let drawn = trace["traceEvents"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .find(|event| event["name"] == name)
+            .unwrap();
+        let stored = run.only(name).end - run.only(name).start;
+        assert_eq!((drawn["dur"].as_f64().unwrap() * 1000.0).round() as i64, stored);
+    }
+    assert!(
+        run.only("hangs").end - run.only("hangs").start > 1_500_000_000
+            && run.only("dies").end < run.only("hangs").end
+    );
+}
+
+#[test]
 fn killing_the_recorder_too_loses_a_second_at_most() {
     const MOMENTS: u64 = 200;
     const AT_ONCE: u64 = 20;
