@@ -41,6 +41,9 @@ pub fn wall_ns() -> u64 {
 
 /// The kernel keeps the counter as its clock only while all CPUs agree on it.
 pub fn has_steady_counter() -> bool {
+    if std::env::var_os("WAKELINE_CLOCK").is_some_and(|name| name == "monotonic") {
+        return false;
+    }
     let source = std::fs::read("/sys/devices/system/clocksource/clocksource0/current_clocksource");
     cfg!(target_arch = "x86_64") && source.is_ok_and(|name| name.trim_ascii() == b"tsc")
 }

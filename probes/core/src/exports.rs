@@ -7,7 +7,7 @@ use wakeline_pool::{Label, Name, Op, Pool, Value};
 use wakeline_probe::Event;
 use wakeline_probe::sys::{self, Waiting};
 
-use crate::{gate, lanes, nvtx, process, thread};
+use crate::{gate, lanes, nvtx, process, quick, thread};
 
 macro_rules! exports {
     ($(fn $name:ident($($parameter:ident: $type:ty),*) $(-> $result:ty)? $body:block)*) => {$(
@@ -40,11 +40,11 @@ exports! {
     }
 
     fn wakeline_push(lane: u16, event: &Event<'_>) -> (u32, Ticks) {
-        lanes::push(lane, event)
+        quick::push(lane, event.kind, event.label, event.values)
     }
 
     fn wakeline_pop(lane: u16, depth: Option<u32>, values: &[Value]) -> (u32, Ticks) {
-        lanes::pop(lane, depth, values)
+        if values.is_empty() { quick::pop(lane, depth, &[]) } else { quick::pop(lane, depth, values) }
     }
 
     fn wakeline_wait(waiting: Waiting) -> Waiting {

@@ -6,7 +6,7 @@
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64};
 
-use wakeline_pool::{ENDED, HOLDER, Name, PAUSED, Pool};
+use wakeline_pool::{ENDED, HOLDER, Header, Name, PAUSED, Pool};
 use wakeline_probe::{Event, Kind};
 
 use crate::{process, thread};
@@ -23,10 +23,13 @@ static COUNT: AtomicU64 = AtomicU64::new(0);
 
 #[inline(always)]
 pub fn is_on() -> bool {
-    process::pool().is_some_and(|pool| {
-        let state = pool.header().state.load(Relaxed);
-        state & (PAUSED | ENDED) == 0 && state >= NEED.load(Relaxed)
-    })
+    process::pool().is_some_and(|pool| admits(pool.header()))
+}
+
+#[inline(always)]
+pub fn admits(header: &Header) -> bool {
+    let state = header.state.load(Relaxed);
+    state & (PAUSED | ENDED) == 0 && state >= NEED.load(Relaxed)
 }
 
 pub fn has_ended() -> bool {

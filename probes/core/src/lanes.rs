@@ -10,18 +10,18 @@ use wakeline_probe::{Event, Kind, keeping_errno};
 use crate::{gate, process, thread};
 
 /// Static thread-local memory is scarce if the core is loaded late.
-const NEAR: usize = 8;
+const NEAR: usize = 16;
 const COUNT: usize = 4096;
 const FIRST_NAMED: usize = 2;
 
 #[derive(Clone, Copy)]
-struct Level {
-    depth: u32,
-    floor: u32,
+pub struct Level {
+    pub depth: u32,
+    pub floor: u32,
 }
 
 pub struct Lanes {
-    near: [Level; NEAR],
+    pub near: [Level; NEAR],
     far: *mut [Level; COUNT],
 }
 

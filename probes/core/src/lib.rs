@@ -9,6 +9,7 @@ mod gate;
 mod lanes;
 mod nvtx;
 mod process;
+mod quick;
 mod thread;
 mod tls;
 

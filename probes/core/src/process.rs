@@ -72,6 +72,7 @@ fn attach() -> Option<Pool> {
         }
         crate::nvtx::watch::begin(pool);
         begin(pool);
+        crate::quick::begin(pool);
         Some(pool)
     })
 }

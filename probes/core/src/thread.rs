@@ -21,7 +21,7 @@ pub struct Thread {
 }
 
 pub struct State {
-    cursor: Cursor,
+    pub cursor: Cursor,
     /// 0 until the recorder has been told of the thread.
     tid: u32,
     waiting: Waiting,

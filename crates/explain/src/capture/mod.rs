@@ -106,7 +106,7 @@ impl<'a> Capture<'a> {
             let path = &run.job.sources[0].path;
             return Err(Error::request(
                 format!("{path:?} holds no GPU work, CUDA or MPI calls, NVTX ranges or states"),
-                "`wakeline info` shows what it holds; profile with `--trace=cuda,nvtx,mpi`",
+                "`wakeline stats` and `view` show what it holds; profile with `--trace=cuda,nvtx,mpi`",
             ));
         };
         let (mut devices, device_of_track) = devices(&run, rank_of);

@@ -2,9 +2,11 @@
 
 use std::collections::BTreeSet;
 
+use proptest::prelude::*;
+use proptest::test_runner::{Config, RngSeed};
 use serde_json::json;
 
-use crate::support::{Kind, Lab, Loss, build};
+use crate::support::{Kind, Lab, Loss, build, script};
 
 #[test]
 fn every_function_of_the_c_api_is_recorded() {
@@ -93,5 +95,38 @@ fn python_workers_have_their_own_ranges_however_they_start() {
         assert!(run.named("work").len() == 3 && pids.len() == 3 && !pids.contains(&parent.pid));
         assert!(run.named("inside").iter().all(|mark| mark.values[3] == 4));
         assert_eq!(run.named("inside").len(), 3);
+    }
+}
+
+proptest! {
+    #![proptest_config(Config { rng_seed: RngSeed::Fixed(1), cases: 12, failure_persistence: None, ..Config::default() })]
+
+    /// Without the cycle counter, the probe takes its general path. Long names fill its blocks.
+    #[test]
+    fn the_quick_and_the_general_path_nest_as_a_plain_stack_does(
+        steps in prop::collection::vec(prop::option::weighted(0.55, 0..5000usize), 1..150),
+    ) {
+        let (mut words, mut stack, mut expected) = (String::new(), Vec::new(), Vec::new());
+        for (number, step) in steps.into_iter().enumerate() {
+            if let Some(len) = step {
+                let name = format!("{number}{}", "x".repeat(len));
+                words += &format!("push={name} ");
+                stack.push(expected.len());
+                expected.push((name, stack.len(), true));
+            } else {
+                words += "pop ";
+                stack.pop().into_iter().for_each(|index| expected[index].2 = false);
+            }
+        }
+        for clock in ["cycles", "monotonic"] {
+            let lab = Lab::new();
+            let mut command = lab.command(&format!("record -o run -t nvtx -s none {}", script(&words)));
+            command.env("WAKELINE_CLOCK", clock);
+            let run = lab.finish(command, Some(0));
+            let ranges = run.of(Kind::Range);
+            let depth = |inner| ranges.iter().filter(|outer| outer.holds(inner)).count();
+            let found: Vec<_> = ranges.iter().map(|&range| (range.name.clone(), depth(range), range.is_unfinished)).collect();
+            prop_assert_eq!(&found, &expected);
+        }
     }
 }

@@ -133,7 +133,12 @@ mod plain {
     }
 
     pub unsafe extern "C" fn push<M: Message>(message: M) -> c_int {
-        unsafe { message.label(|label| ranges::push(DOMAIN, label, &[])) }
+        unsafe {
+            message.label(
+                #[inline(always)]
+                |label| ranges::push(DOMAIN, label, &[]),
+            )
+        }
     }
 
     pub extern "C" fn end(id: u64) {

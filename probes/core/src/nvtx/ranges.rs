@@ -6,7 +6,7 @@ use wakeline_probe::{Event, Kind, Label, Value};
 
 use super::attributes::Domain;
 use super::watch::{self, Identity};
-use crate::lanes;
+use crate::quick;
 
 pub fn mark(label: Label<'_>, values: &[Value]) {
     wakeline_probe::instant(Event { kind: Kind::Mark, label, values });
@@ -16,7 +16,7 @@ pub fn mark(label: Label<'_>, values: &[Value]) {
 #[inline(always)]
 pub fn push(domain: Domain, label: Label<'_>, values: &[Value]) -> c_int {
     let is_watched = watch::is_active() && watch::begins(domain, label);
-    let (depth, _) = lanes::push(domain.lane(), &Event { kind: Kind::Range, label, values });
+    let (depth, _) = quick::push(domain.lane(), Kind::Range, label, values);
     if is_watched {
         watch::remember(Identity::pushed(domain, depth));
     }
@@ -25,7 +25,7 @@ pub fn push(domain: Domain, label: Label<'_>, values: &[Value]) -> c_int {
 
 #[inline(always)]
 pub fn pop(domain: Domain) -> c_int {
-    let (depth, _) = lanes::pop(domain.lane(), None, &[]);
+    let (depth, _) = quick::pop(domain.lane(), None, &[]);
     if watch::is_active() {
         watch::ends(Identity::pushed(domain, depth));
     }
