@@ -65,7 +65,12 @@ fn choose(source: usize, about: &Description, mut own: Vec<&Process>) -> Vec<Ran
     }
     let leader = |process: &Process| leaders.get(&launched(process)?).map(|leader| leader.key.pid);
     // A recording has the OS calls of every shell and tool that the program starts.
-    let only = own.iter().map(|process| process.key.pid).find(|&pid| pid != ProcessKey::NO_PID);
+    let events = |process: &&&Process| {
+        KindSet::TIMELINE.iter().map(|kind| process.extent.count(kind)).sum::<u64>()
+    };
+    let busiest =
+        own.iter().rev().filter(|process| process.key.pid != ProcessKey::NO_PID).max_by_key(events);
+    let only = busiest.map(|process| process.key.pid);
     let only = only.filter(|_| best <= 2 && about.profiler == Some("wakeline"));
     let (chosen, helpers): (Vec<_>, Vec<_>) = own.into_iter().partition(|process| {
         if leaders.is_empty() && only.is_some() {

@@ -130,6 +130,14 @@ pub fn are_recordings(typed: &[PathBuf]) -> bool {
     found.peek().is_some() && found.all(is_recording)
 }
 
+/// Whether the first path is a recording of a program.
+pub fn is_recorded_program(typed: &[PathBuf]) -> bool {
+    let first = typed.iter().flat_map(|path| expand(path)).flatten().next();
+    first.is_some_and(|found| {
+        found.content == Content::Recording && recording::is_of_program(&found.path)
+    })
+}
+
 fn by_name(a: &Path, b: &Path) -> std::cmp::Ordering {
     natural_order(a.as_os_str().as_bytes(), b.as_os_str().as_bytes())
 }

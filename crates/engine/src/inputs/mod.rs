@@ -10,12 +10,12 @@ use std::time::{Duration, Instant};
 use wakeline_formats::recognise::Content;
 use wakeline_formats::recording::Recording;
 use wakeline_formats::{nsys, otf2, paraver, rocm, staged, store, unpack};
-use wakeline_model::{Description, Error, Result, Source};
+use wakeline_model::{Description, Error, KindSet, Result, Source};
 
 use crate::Context;
 use exporter::Exporter;
 use find::Found;
-pub use find::are_recordings;
+pub use find::{are_recordings, is_recorded_program};
 
 #[derive(Clone, Debug, Default)]
 pub struct InputOptions {
@@ -127,6 +127,14 @@ impl Inputs {
     /// Whether they are several reports, or a trace that several were merged into.
     pub fn are_several(&self) -> bool {
         self.sources.len() > 1 || self.sources.iter().any(|source| source.description().is_merged())
+    }
+
+    /// Whether any of them may hold one of these kinds.
+    pub fn may_hold(&self, kinds: KindSet) -> bool {
+        self.sources
+            .iter()
+            .flat_map(|source| source.partitions())
+            .any(|partition| partition.kinds.meets(kinds))
     }
 
     pub fn source_count(&self) -> usize {

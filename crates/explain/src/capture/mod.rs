@@ -60,7 +60,7 @@ pub struct Capture<'a> {
     blocks: Vec<Vec<(Shelf, Block)>>,
 }
 
-const KINDS: KindSet = KindSet::GPU_WORK.union(KindSet::of(&[
+pub const EXPLAINED_KINDS: KindSet = KindSet::GPU_WORK.union(KindSet::of(&[
     Kind::CudaApi,
     Kind::PushPop,
     Kind::StartEnd,
@@ -73,7 +73,8 @@ const KINDS: KindSet = KindSet::GPU_WORK.union(KindSet::of(&[
 impl<'a> Capture<'a> {
     pub fn read(context: &'a Context, mut inputs: Inputs, options: Options) -> Result<Self> {
         let spool = Spool::new(context);
-        let kinds = if options.gauges { KINDS.with(Kind::GpuMetric) } else { KINDS };
+        let kinds =
+            if options.gauges { EXPLAINED_KINDS.with(Kind::GpuMetric) } else { EXPLAINED_KINDS };
         let Options { alignment, shapes, .. } = options;
         let reading = Reading { kinds, alignment, depth: Depth::Ranks, shapes };
         let details = shapes || !options.comm_kernels.is_empty();

@@ -6,6 +6,7 @@ pub mod demo;
 pub mod diff;
 pub mod doctor;
 pub mod efficiency;
+mod hot_spots;
 pub mod info;
 pub mod nsys2prv;
 pub mod record;

@@ -1,7 +1,7 @@
 //! `wakeline stats`.
 
 use wakeline_analysis::{DEFAULT_REPORTS, LACKING_REPORTS, REPORTS};
-use wakeline_engine::inputs::are_recordings;
+use wakeline_engine::inputs::{are_recordings, is_recorded_program};
 use wakeline_model::Result;
 
 use super::tables::{self, Catalogue};
@@ -29,11 +29,14 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<()> {
     let is_recorded = args.report.is_empty() && are_recordings(&args.common.inputs);
+    let is_program = args.report.is_empty() && is_recorded_program(&args.common.inputs);
+    let more = ["mpi_event_sum", "cpu_sample_sum"].into_iter().filter(|_| is_program);
+    let defaults: Vec<_> = DEFAULT_REPORTS.iter().copied().chain(more).collect();
     let catalogue = Catalogue {
         noun: "report",
         known: REPORTS,
         lacking: LACKING_REPORTS,
-        defaults: if is_recorded { &["gpu_metric_sum"] } else { DEFAULT_REPORTS },
+        defaults: if is_recorded { &["gpu_metric_sum"] } else { &defaults },
     };
     tables::run(&catalogue, &args.report, args.help_reports.as_deref(), &args.common)
 }

@@ -152,3 +152,16 @@ fn a_recording_on_another_host_comes_here() {
     assert_eq!(kept.names(Kind::Mark).len(), 1);
     kept.outcome().says(&["no recording came from \"dead\""]);
 }
+
+#[test]
+fn the_verdict_on_a_plain_program_lists_its_hot_spots() {
+    let lab = Lab::new();
+    let mut command = lab.command("record -o run sh -c");
+    command.arg("head -c 200000000 /dev/zero | sha256sum; sleep 0.1");
+    lab.finish(command, Some(0));
+    let verdict = lab.run("run.wakeline").exits(0);
+    assert!(verdict.prints(&["by samples", "%", "nanosleep"]).stdout.lines().count() < 24);
+    lab.run("stats run.wakeline")
+        .exits(0)
+        .prints(&["CPU Samples by Function", "OS Runtime Summary"]);
+}
