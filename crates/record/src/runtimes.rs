@@ -62,6 +62,32 @@ pub const RUNTIMES: &[Runtime] = &[
         is_default: true,
         attach: &[(Attach::Preload, "host")],
     },
+    Runtime {
+        name: "nccl",
+        about: "NCCL's and RCCL's operations",
+        is_default: true,
+        attach: &[(Attach::Variable("NCCL_PROFILER_PLUGIN"), "devices")],
+    },
+    Runtime {
+        name: "hip",
+        about: "HIP calls, kernels and copies, and ROCTx",
+        // With this variable set, HIP ends a program that cannot load rocprofiler-sdk.
+        is_default: false,
+        attach: &[(Attach::List("ROCP_TOOL_LIBRARIES"), "devices")],
+    },
+    Runtime {
+        name: "opencl",
+        about: "OpenCL calls, kernels and copies",
+        is_default: true,
+        attach: &[(Attach::List("OPENCL_LAYERS"), "devices")],
+    },
+    Runtime {
+        name: "openacc",
+        about: "OpenACC regions, launches and data moves, with GCC",
+        // Every program with libgomp would load us, and a static one cannot do that safely.
+        is_default: false,
+        attach: &[(Attach::Variable("ACC_PROFLIB"), "devices")],
+    },
 ];
 
 pub fn named(name: &str) -> Option<&'static Runtime> {

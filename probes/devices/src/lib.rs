@@ -5,9 +5,15 @@
 
 #[macro_use]
 mod layout;
+#[macro_use]
+mod support;
 
+mod calls;
 mod cuda;
+mod hip;
 mod launches;
 mod libraries;
+mod nccl;
 mod objects;
-mod support;
+mod openacc;
+mod opencl;

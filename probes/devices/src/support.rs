@@ -7,6 +7,15 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use wakeline_probe::{Event, Kind, intern, sys};
 
+macro_rules! values {
+    ($($value:expr),* $(,)?) => { &[$(wakeline_probe::Value::from($value)),*] };
+}
+
+pub fn uuid_text(uuid: [u8; 16]) -> String {
+    let hex = format!("{:032x}", u128::from_be_bytes(uuid));
+    [&hex[..8], &hex[8..12], &hex[12..16], &hex[16..20], &hex[20..]].join("-")
+}
+
 pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
@@ -98,4 +107,3 @@ macro_rules! functions {
         }
     };
 }
-pub(crate) use functions;

@@ -4,6 +4,7 @@
 //! Nothing here links to the code under test.
 
 mod browser;
+mod clpeak;
 mod converter;
 mod diff;
 mod efficiency;
@@ -84,6 +85,8 @@ enum Part {
     Store,
     /// record of a real torchrun job; only when named, or with --full
     Torch,
+    /// record of clpeak on an OpenCL device; only when named, or with --full
+    Opencl,
     /// report and view, in Chromium
     Browser,
     /// OTF2, against the official library
@@ -131,6 +134,9 @@ pub fn run(options: &Options) -> Result<bool> {
     }
     if options.part.map_or(options.only.is_empty() && options.full, |part| part == Part::Torch) {
         passed &= torch::run(&workspace::wakeline(options.wakeline.as_deref())?)?;
+    }
+    if options.part.map_or(options.full && options.only.is_empty(), |part| part == Part::Opencl) {
+        passed &= clpeak::run(&workspace::wakeline(options.wakeline.as_deref())?)?;
     }
     type Check = fn(&Corpus, &Path) -> Result<bool>;
     let checks: [(Part, Check); 2] = [(Part::Rocm, rocm::run), (Part::Perfetto, perfetto::run)];

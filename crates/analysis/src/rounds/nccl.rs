@@ -5,9 +5,15 @@ use wakeline_model::detail::{Attribute, Value};
 
 use crate::view::View;
 
-/// The calls of one thread since its last NCCL kernel.
+/// Where both tell of a kernel, the profiler plug-in knows better than NCCL's own ranges.
+const DOMAINS: [&str; 2] = ["NCCL plug-in", "NCCL"];
+
+/// The calls of one thread since its last NCCL kernel, by domain.
 #[derive(Default)]
-pub struct MessageSizes {
+pub struct MessageSizes([Calls; DOMAINS.len()]);
+
+#[derive(Default)]
+struct Calls {
     bytes: Option<u64>,
     communicator: Option<Value>,
     /// Each communicator gets its own kernel, and nothing says which is whose.
@@ -16,9 +22,22 @@ pub struct MessageSizes {
 
 impl MessageSizes {
     pub fn add(&mut self, range: Record<'_>, view: &View<'_>) {
-        if range.words.is_empty() || view.domains[range.event.tag as usize].name() != "NCCL" {
-            return;
+        let is_its = |&domain: &&str| view.domains[range.event.tag as usize].name() == domain;
+        if !range.words.is_empty()
+            && let Some(index) = DOMAINS.iter().position(is_its)
+        {
+            self.0[index].add(range, view);
         }
+    }
+
+    pub fn take(&mut self) -> Option<u64> {
+        let calls = std::mem::take(&mut self.0).into_iter().find(|calls| calls.bytes.is_some())?;
+        calls.bytes.filter(|_| !calls.is_mixed)
+    }
+}
+
+impl Calls {
+    fn add(&mut self, range: Record<'_>, view: &View<'_>) {
         let field = |part: &str| {
             let is_it =
                 |field: &&Attribute| view.text(field.key).to_ascii_lowercase().contains(part);
@@ -30,10 +49,5 @@ impl MessageSizes {
             self.bytes = Some(self.bytes.unwrap_or(0).saturating_add(bytes as u64));
             self.communicator = communicator;
         }
-    }
-
-    pub fn take(&mut self) -> Option<u64> {
-        let Self { bytes, is_mixed, .. } = std::mem::take(self);
-        bytes.filter(|_| !is_mixed)
     }
 }

@@ -87,7 +87,7 @@ pub struct Events {
     pub calls: Vec<Call>,
     /// Without those that stand for MPI calls.
     pub ranges: Vec<Range>,
-    /// For each range of the domain NCCL that has a payload: its index, communicator and bytes.
+    /// For each range of NCCL or its plug-in that has a payload: its index, communicator and bytes.
     pub payloads: Vec<(usize, Option<u64>, Option<u64>)>,
     pub mpi: Vec<MpiRow>,
     /// Messages that the source itself has paired.

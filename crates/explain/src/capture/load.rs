@@ -162,7 +162,8 @@ impl Loader<'_> {
         {
             return;
         }
-        let is_nccl = range.domain != 0 && capture.domain(&range).name() == "NCCL";
+        let is_nccl =
+            range.domain != 0 && matches!(capture.domain(&range).name(), "NCCL" | "NCCL plug-in");
         let talks =
             || is_nccl || range.is_unfinished || capture.text(range.name).starts_with("nccl");
         if !self.keeps_all_ranges && !talks() {

@@ -10,7 +10,7 @@ use crate::{Call, Capture, Class, Events, Range, Work};
 
 pub fn add(part: &mut Skeleton, capture: &Capture, rank: usize, events: &Events) {
     let talks = |work: &&Work| work.class == Class::Communication;
-    let payloads = payloads(events, events.work.iter().filter(talks));
+    let payloads = payloads(capture, events, events.work.iter().filter(talks));
     let mut roles = FxHashMap::default();
     for device in events.devices() {
         let actor = part.actors.len() as u32;
@@ -52,6 +52,7 @@ pub fn add(part: &mut Skeleton, capture: &Capture, rank: usize, events: &Events)
 /// By the time of a kernel's launch: its communicator and bytes. Grouped calls share one kernel,
 /// which is launched after them; if they name several communicators, nothing says which is whose.
 fn payloads<'a>(
+    capture: &Capture,
     events: &Events,
     kernels: impl Iterator<Item = &'a Work>,
 ) -> FxHashMap<i64, (Option<u64>, Option<u64>)> {
@@ -65,7 +66,13 @@ fn payloads<'a>(
     let mut calls = events.payloads.iter().filter(|(.., bytes)| bytes.is_some()).peekable();
     for same in launches.chunk_by(|a, b| a == b) {
         let is_before = |&&(range, ..): &&(usize, _, _)| events.ranges[range].span.start <= same[0];
-        let own: Vec<_> = std::iter::from_fn(|| calls.next_if(is_before)).collect();
+        let mut own: Vec<_> = std::iter::from_fn(|| calls.next_if(is_before)).collect();
+        // The profiler plug-in tells of the same calls as NCCL's own ranges, and knows their kernel.
+        let is_exact =
+            |&&(range, ..): &&(usize, _, _)| capture.domain(&events.ranges[range]).name() != "NCCL";
+        if own.iter().any(is_exact) {
+            own.retain(is_exact);
+        }
         // The kernels of a graph share one launch.
         if let ([(_, communicator, _), ..], 1) = (&own[..], same.len())
             && own.iter().all(|(_, other, _)| other == communicator)

@@ -1,6 +1,7 @@
 //! Finds out what can be traced on this machine.
 
 mod cpu;
+mod devices;
 mod recorder;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -48,6 +49,7 @@ pub fn examine() -> Vec<Finding> {
     let examiners: &[fn() -> Vec<Finding>] = &[
         recorder::examine,
         cpu::examine,
+        devices::examine,
         // Last, as it leaves threads behind.
         recorder::examine_gpus,
     ];

@@ -6,6 +6,7 @@ mod layout;
 
 mod capture;
 mod cuda;
+mod devices;
 mod flags;
 mod jobs;
 mod nvtx;

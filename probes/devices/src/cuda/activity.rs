@@ -61,10 +61,6 @@ fn memory_kind(kind: impl Into<u32>) -> Value {
         .into()
 }
 
-macro_rules! values {
-    ($($value:expr),* $(,)?) => { &[$(Value::from($value)),*] };
-}
-
 impl Tracer {
     fn add(&self, record: Record) {
         /// Logs work on a stream.

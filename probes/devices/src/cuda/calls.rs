@@ -1,15 +1,14 @@
 //! Logs the calls of the runtime and the driver. What one of them calls in turn is part of it.
 
 use std::cell::Cell;
+use std::sync::OnceLock;
 use std::sync::atomic::Ordering::SeqCst;
-use std::sync::{LazyLock, OnceLock};
 
-use wakeline_probe::{
-    Call, Event, Kind, Lane, Name, intern, is_on, keeping_errno, name, setting, trigger, unobserved,
-};
+use wakeline_probe::{Call, Name, intern, is_on, keeping_errno, setting, trigger, unobserved};
 
 use super::abi::*;
 use super::{Tracer, inside};
+use crate::calls;
 use crate::support::text;
 
 /// These only read a variable, and frameworks call them many times for each launch.
@@ -29,7 +28,6 @@ const TRIVIAL: [&str; 14] = [
     "cuDeviceGetAttribute",
     "cuDevicePrimaryCtxGetState",
 ];
-const LAUNCHES: [&str; 3] = ["LaunchKernel", "LaunchCooperativeKernel", "GraphLaunch"];
 const MAX_FUNCTIONS: usize = 2048;
 
 #[derive(Clone, Copy)]
@@ -37,7 +35,6 @@ struct Function {
     name: Name,
     is_logged: bool,
     has_status: bool,
-    /// Whether it is sure to start work. A copy or a memset may have nothing to do.
     launches: bool,
     is_unified: bool,
 }
@@ -57,8 +54,6 @@ struct Open {
 thread_local! {
     static OPEN: Cell<Option<Open>> = const { Cell::new(None) };
 }
-
-static LANE: LazyLock<Lane> = LazyLock::new(|| Lane::named(name!("CUDA calls")));
 
 pub extern "C" fn on_callback(_: usize, domain: u32, id: u32, data: Callback) {
     keeping_errno(|| {
@@ -110,10 +105,9 @@ impl Tracer {
             if open.is_awaited {
                 self.launches.expect(correlation);
             }
-            let values = [correlation.into()];
             open.call = function
                 .is_logged
-                .then(|| LANE.push(Event::named(Kind::CudaCall, function.name, &values)));
+                .then(|| calls::enter(function.name, correlation, function.launches));
         }
         OPEN.set(Some(open));
     }
@@ -154,7 +148,7 @@ impl Tracer {
                 has_status: !["cudaGetError", "cudaCreateChannelDesc"]
                     .iter()
                     .any(|start| plain.starts_with(start)),
-                launches: LAUNCHES.iter().any(|part| plain.contains(part)),
+                launches: calls::launches(plain),
                 is_unified: plain.ends_with("llocManaged"),
             }
         };

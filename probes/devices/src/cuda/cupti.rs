@@ -4,7 +4,7 @@ use std::ffi::{c_char, c_int};
 use std::path::Path;
 
 use super::abi::{Callback, Record};
-use crate::support::{Library, functions, text};
+use crate::support::{Library, text};
 
 pub type OnCall = extern "C" fn(usize, u32, u32, Callback);
 pub type OnRequest = extern "C" fn(&mut *mut u8, &mut usize, &mut usize);

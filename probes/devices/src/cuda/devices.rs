@@ -3,6 +3,7 @@
 use wakeline_probe::{Event, Kind, define, intern};
 
 use super::cupti::Driver;
+use crate::support::uuid_text;
 
 /// Not from a callback, where the driver must not be called.
 pub fn describe() {
@@ -21,16 +22,11 @@ pub fn describe() {
             text.into_iter().take_while(|&byte| byte != 0).collect::<Vec<_>>()
         });
         let has_uuid = unsafe { (driver.uuid)(&mut uuid, device) } == 0;
-        let uuid = has_uuid.then(|| intern(written(uuid).as_bytes()));
+        let uuid = has_uuid.then(|| intern(uuid_text(uuid).as_bytes()));
         define(Event::with_text(
             Kind::Gpu,
             &name,
             &[ordinal.into(), uuid.into(), intern(&bus).into()],
         ));
     }
-}
-
-fn written(uuid: [u8; 16]) -> String {
-    let hex = format!("{:032x}", u128::from_be_bytes(uuid));
-    [&hex[..8], &hex[8..12], &hex[12..16], &hex[16..20], &hex[20..]].join("-")
 }

@@ -9,6 +9,7 @@ mod calls;
 mod cupti;
 mod devices;
 mod gaps;
+mod places;
 mod rivals;
 mod search;
 mod switch;

@@ -132,8 +132,13 @@ pub fn rival() -> String {
 }
 
 pub fn program() -> String {
+    compile("cuda/program.c")
+}
+
+/// A program that uses the stand-ins.
+pub fn compile(source: &str) -> String {
     let flags = [OLDEST.flags(), vec![build::nvtx()], linking(&[&runtime(), &driver()])].concat();
-    build::with("cc", "cuda/program.c", None, &flags.iter().map(String::as_str).collect::<Vec<_>>())
+    build::with("cc", source, None, &flags.iter().map(String::as_str).collect::<Vec<_>>())
 }
 
 /// What follows `record` to trace the program with the newest CUPTI.
