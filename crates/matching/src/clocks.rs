@@ -25,8 +25,10 @@ pub fn align(
         inits[process.source()] = inits[process.source()].max(process.mpi_init_end);
     }
     let lacking = |known: &[Option<i64>]| known.iter().position(Option::is_none);
+    let measured = by_readings(job).filter(|_| wanted.is_none());
     job.alignment = wanted.unwrap_or(match lacking(&inits) {
         _ if count == 1 => Alignment::None,
+        _ if measured.is_some() => Alignment::Measured,
         None if !clocks_agree(job, &starts, &inits) => Alignment::MpiInit,
         _ if starts.iter().any(Option::is_some) => Alignment::WallClock,
         _ => Alignment::None,
@@ -34,7 +36,8 @@ pub fn align(
 
     let mut offsets: Vec<i128> = match (job.alignment, lacking(&inits)) {
         (Alignment::None, _) => vec![0; count],
-        (Alignment::WallClock, _) => {
+        (Alignment::Measured, _) if let Some(offsets) = measured => offsets,
+        (Alignment::WallClock | Alignment::Measured, _) => {
             let earliest = starts.iter().flatten().min().copied().unwrap_or(0);
             starts.iter().map(|start| start.unwrap_or(earliest).into()).collect()
         }
@@ -84,6 +87,43 @@ pub fn align(
         .find_map(|rank| starts[rank.source]?.checked_sub(job.clocks[rank.source].offset_ns))
         .filter(|&start| start >= EARLIEST_DATE);
     Ok(())
+}
+
+/// A rank's answer to a question for its time, which lies between the question's two times. Each
+/// side has its source and its times there.
+pub struct Exchange {
+    pub question: (usize, [i64; 2]),
+    pub answer: (usize, i64),
+}
+
+pub fn exchanges(sources: &[Description]) -> Vec<Exchange> {
+    let side = |is_answer| {
+        let all = sources.iter().enumerate();
+        let all = all.flat_map(|(at, about)| about.clock_readings.iter().map(move |own| (at, own)));
+        all.filter(move |(_, reading)| reading.is_answer == is_answer)
+    };
+    let answers: FxHashMap<_, _> = side(true).map(|(at, own)| (own.key, (at, own.start))).collect();
+    let joined = side(false).filter_map(|(at, own)| {
+        Some(Exchange { question: (at, [own.start, own.end]), answer: *answers.get(&own.key)? })
+    });
+    joined.collect()
+}
+
+/// The sources' starts by the clock of the host that asked, if it has asked all the others.
+fn by_readings(job: &Job) -> Option<Vec<i128>> {
+    let start = |source: usize| job.sources[source].start_utc_ns.map(i128::from);
+    let (all, host) = (exchanges(&job.sources), |source: usize| job.host_of_source[source]);
+    let asking = host(all.first()?.question.0);
+    let mut shifts = FxHashMap::from_iter([(asking, (0, 1))]);
+    for Exchange { question: (asker, [from, to]), answer: (asked, time) } in all {
+        (host(asker) == asking && host(asked) != asking).then_some(())?;
+        let (sum, count) = shifts.entry(host(asked)).or_default();
+        *sum += start(asker)? + i128::from(from.midpoint(to)) - start(asked)? - i128::from(time);
+        *count += 1;
+    }
+    let shifted =
+        |source| shifts.get(&host(source)).and_then(|(sum, n)| Some(start(source)? + sum / n));
+    (0..job.sources.len()).map(shifted).collect()
 }
 
 /// Lets each host begin at 0, if the clocks tell no date and cannot be one. Sources without a host

@@ -86,6 +86,7 @@ pub struct Description {
     #[serde(deserialize_with = "stored::labelled_map")]
     pub facts: BTreeMap<Label, String>,
     pub communicators: Vec<Communicator>,
+    pub clock_readings: Vec<ClockReading>,
     /// Of a dump of PyTorch's flight recorder.
     pub groups: Vec<GroupProgress>,
     pub diagnostics: Vec<Diagnostic>,
@@ -184,6 +185,17 @@ pub struct Communicator {
     pub identity: Option<(i64, i64)>,
     /// World ranks in the communicator's order; empty unless recorded.
     pub members: Vec<u32>,
+}
+
+/// One side of an exchange in which a rank was asked for its time.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ClockReading {
+    /// Both sides have the same: that rank, and the occasion.
+    pub key: (u32, u32),
+    pub is_answer: bool,
+    /// From the question to its answer, or the moment of answering.
+    pub start: i64,
+    pub end: i64,
 }
 
 /// How far one rank has come in a process group, whose collectives are numbered from 1.

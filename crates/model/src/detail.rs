@@ -239,7 +239,7 @@ pub struct Mpi {
     pub tag: Maybe,
     pub bytes: Maybe,
     /// Of a collective. A start or a wait that has a `peer` holds a message itself, and has this
-    /// too if that is a receive.
+    /// too if that is a receive. If the wait's request was started, it tells how that receive went.
     pub received_bytes: Maybe,
 }
 

@@ -93,6 +93,8 @@ pub enum RankOrder {
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Alignment {
+    /// Hosts by the readings of each other's clocks that were taken while recording.
+    Measured,
     /// Hosts by the end of `MPI_Init`, and reports on one host by its clock.
     MpiInit,
     WallClock,
@@ -104,6 +106,7 @@ pub enum Alignment {
 impl Alignment {
     pub fn key(self) -> &'static str {
         match self {
+            Alignment::Measured => "measured",
             Alignment::MpiInit => "mpi-init",
             Alignment::WallClock => "wall-clock",
             Alignment::None => "none",

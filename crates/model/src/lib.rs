@@ -26,8 +26,8 @@ pub use catalog::{
 pub use cell::Cell;
 pub use collector::{Batch, Collector, Extent};
 pub use description::{
-    Communicator, Description, Diagnostic, ForeignType, Gpu, GroupProgress, JOB_VARIABLES,
-    OpenCall, Ordinal, Placement, RANK_VARIABLES, Severity,
+    ClockReading, Communicator, Description, Diagnostic, ForeignType, Gpu, GroupProgress,
+    JOB_VARIABLES, OpenCall, Ordinal, Placement, RANK_VARIABLES, Severity,
 };
 pub use error::{Error, Result};
 pub use event::{Event, Flags, Record, Records};

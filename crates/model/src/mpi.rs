@@ -28,7 +28,7 @@ impl Operation {
             "sendrecv" | "sendrecv_replace" => Self::SendReceive,
             "send_init" | "bsend_init" | "ssend_init" | "rsend_init" => Self::PrepareSend,
             "recv_init" => Self::PrepareReceive,
-            "start" | "startall" => Self::Start,
+            "start" | "startall" | "isendrecv" | "isendrecv_replace" => Self::Start,
             "wait" | "waitall" => Self::Wait,
             "waitany" | "waitsome" | "test" | "testall" | "testany" | "testsome" => Self::Test,
             _ => Self::Other,

@@ -93,6 +93,7 @@ losses! {
     Throttled "throttled_calls" "calls of short and frequent functions were left out, and count as their callers' time; \
         `wakeline record --throttle=false` keeps them",
     UnreadableEvents "unreadable_events" "events of a recording cannot be decoded, and were left out",
+    MergedPolls "merged_polls" "fruitless MPI polls came right after another, and were merged with it",
     NoEnvelope "no_envelope" "MPI sends and receives have no recorded peer, so no line",
 }
 

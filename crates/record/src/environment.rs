@@ -35,6 +35,7 @@ pub fn variables(options: &Options, libraries: &Libraries, has_timers: bool) -> 
             Attach::Preload => ("LD_PRELOAD", true),
             Attach::List(name) => (name, true),
             Attach::Variable(name) => (name, false),
+            Attach::Symbol(_) => continue,
         };
         if done.contains(&(name, part)) {
             continue;
@@ -106,6 +107,14 @@ pub fn settings(
     }
     let names: Vec<_> = options.runtimes.iter().map(|runtime| runtime.name).collect();
     set("trace", names.join(",").as_bytes());
+    for &(attach, part) in options.runtimes.iter().flat_map(|runtime| runtime.attach) {
+        if let Attach::Symbol(symbol) = attach {
+            set(
+                "detect",
+                &[symbol.as_bytes(), b"=", libraries.path(part).as_os_str().as_bytes()].concat(),
+            );
+        }
+    }
     options.settings.iter().for_each(|(key, value)| set(key, value.as_bytes()));
     job.iter().for_each(|job| set("rank", job.rank.to_string().as_bytes()));
     let ranks: Vec<_> =
@@ -127,8 +136,13 @@ pub fn settings(
     all
 }
 
+/// From libc, as the probes have it.
+#[allow(unsafe_code)]
 pub fn host() -> String {
-    rustix::system::uname().nodename().to_string_lossy().into()
+    let mut name = [0u8; 65];
+    // SAFETY: the length is the buffer's.
+    unsafe { libc::gethostname(name.as_mut_ptr().cast(), name.len()) };
+    std::ffi::CStr::from_bytes_until_nul(&name).unwrap_or_default().to_string_lossy().into()
 }
 
 /// The program's arguments and all other variables may hold secrets, and are not kept.

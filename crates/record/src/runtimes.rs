@@ -9,6 +9,8 @@ pub enum Attach {
     Variable(&'static str),
     /// A variable that holds a list of paths, joined by colons.
     List(&'static str),
+    /// The core loads it beside a library that defines this symbol, and calls `wakeline_attach`.
+    Symbol(&'static str),
 }
 
 pub struct Runtime {
@@ -87,6 +89,12 @@ pub const RUNTIMES: &[Runtime] = &[
         // Every program with libgomp would load us, and a static one cannot do that safely.
         is_default: false,
         attach: &[(Attach::Variable("ACC_PROFLIB"), "devices")],
+    },
+    Runtime {
+        name: "mpi",
+        about: "MPI calls, messages and collectives",
+        is_default: true,
+        attach: &[(Attach::Symbol("PMPI_Init"), "hpc")],
     },
 ];
 

@@ -30,6 +30,7 @@ pub fn rank_order(order: RankOrder) -> String {
 
 pub fn alignment(job: &Job) -> &'static str {
     match job.alignment {
+        Alignment::Measured => "measured (between the hosts, while recording)",
         Alignment::MpiInit => "mpi-init (the end of MPI_Init)",
         Alignment::WallClock => "wall-clock (the start of each capture)",
         Alignment::None if job.sources.len() == 1 => "none (one report has one clock)",

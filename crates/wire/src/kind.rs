@@ -56,7 +56,8 @@ kinds! {
     /// The CPU.
     SwitchOut = 18,
     /// Class, communicator, request, peer, tag, bytes, received bytes, 1 for a further row of the
-    /// call before it.
+    /// call before it, how many fruitless polls it stands for. A peer or a tag of -1 is a wildcard,
+    /// and a peer of -2 is nobody.
     Mpi = 19,
     /// Construct, its own kind.
     OpenMp = 20,
@@ -97,6 +98,9 @@ kinds! {
     Holds = 137,
     /// 1 if capture starts, 0 if it stops; in one process, or with pid 0 in all.
     Capture = 138,
+    /// From asking a rank for its time to the answer, or the moment of that answer. That rank, 0 at
+    /// the start of the job or 1 at its end, 1 for the answer.
+    ClockReading = 139,
     /// Its time is the last at which its process's unfinished spans were known to be open.
     OpenUntil = 150,
 

@@ -8,6 +8,7 @@
 //! Exceptions and thread cancellation unwind through wrappers. So a wrapper is `extern "C-unwind"`
 //! and holds no value with a destructor across the call that it wraps.
 
+pub mod loaded;
 mod real;
 mod spans;
 pub mod sys;

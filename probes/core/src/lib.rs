@@ -3,6 +3,7 @@
 //! It finds the recorder's pool, keeps each thread's place in it, follows `fork` and `exec`, and
 //! answers NVTX. The parts for other runtimes call it through `wakeline_probe`.
 
+mod detect;
 mod exec;
 mod exports;
 mod gate;
@@ -16,6 +17,7 @@ mod tls;
 extern "C" fn on_load() {
     process::attach_or_give_up();
     exec::prepare();
+    detect::look();
 }
 
 #[used]

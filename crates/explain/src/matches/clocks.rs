@@ -82,7 +82,7 @@ impl Clocks {
         if clocks.all.len() == 1 || capture.options.alignment == Some(Alignment::None) {
             return clocks;
         }
-        let edges = evidence::gather(matches, &clocks.of_rank, |pair| {
+        let edges = evidence::gather(capture, matches, &clocks.of_rank, |pair| {
             trusts(pair.map(|at| clocks.all[at].rank))
         });
         let mut neighbours = vec![Vec::new(); clocks.all.len()];
@@ -172,6 +172,9 @@ impl Clocks {
                 method: match known.map(|fit| fit.method) {
                     _ if index == 0 => "reference",
                     None => "unknown",
+                    Some(Method::Kept) if capture.run.job.alignment == Alignment::Measured => {
+                        "measured"
+                    }
                     Some(Method::Kept) if earlier(*rank).unwrap_or(0) != 0 => "mpi_init",
                     Some(Method::Kept) => "kept",
                     Some(Method::Ends) => "collective_ends",

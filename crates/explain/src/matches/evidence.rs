@@ -2,13 +2,14 @@
 
 use std::collections::BTreeMap;
 
+use wakeline_matching::clocks::{Exchange, exchanges};
 use wakeline_matching::drift::{self, Correction, Evidence, Fit};
 
 use super::Matches;
 use super::pair::tolerance;
-use crate::Span;
 use crate::robust::median;
 use crate::skeleton::{OpId, Role, Seat};
+use crate::{Capture, Span};
 
 /// Evidence about the second of two clocks, with the time that the first one showed.
 #[derive(Clone, Copy)]
@@ -35,6 +36,7 @@ impl Point {
 
 /// By pair of clocks, the lower first. `trusts` tells for a pair whether inferred kernels count.
 pub fn gather(
+    capture: &Capture,
     matches: &Matches,
     of_rank: &[usize],
     trusts: impl Fn([usize; 2]) -> bool,
@@ -48,6 +50,26 @@ pub fn gather(
         let time = skeleton.op(message.completed).span.end;
         let evidence = Evidence { time, least: Some(sent - time), most: None, ends: None };
         let point = Point { evidence, other_time: sent, tolerance: None };
+        if from != to {
+            let point = if from < to { point } else { point.reversed() };
+            edges.entry((from.min(to), from.max(to))).or_default().push(point);
+        }
+    }
+    let job = &capture.run.job;
+    let by_source: BTreeMap<_, _> = job.ranks.iter().map(|rank| rank.source).zip(of_rank).collect();
+    for Exchange { question: (asker, times), answer: (asked, time) } in exchanges(&job.sources) {
+        let Some((&&from, &&to)) = by_source.get(&asker).zip(by_source.get(&asked)) else {
+            continue;
+        };
+        let [start, end] = times.map(|time| time + job.clocks[asker].offset_ns);
+        let (time, other_time) = (time + job.clocks[asked].offset_ns, start.midpoint(end));
+        let evidence = Evidence {
+            time,
+            least: Some(start - time),
+            most: Some(end - time),
+            ends: Some(other_time - time),
+        };
+        let point = Point { evidence, other_time, tolerance: None };
         if from != to {
             let point = if from < to { point } else { point.reversed() };
             edges.entry((from.min(to), from.max(to))).or_default().push(point);

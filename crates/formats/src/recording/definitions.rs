@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use wakeline_model::{
-    Collector, Communicator, Description, Diagnostic, Gpu, JOB_VARIABLES, KindSet, Loss,
-    RANK_VARIABLES, Result, Severity,
+    ClockReading, Collector, Communicator, Description, Diagnostic, Gpu, JOB_VARIABLES, KindSet,
+    Loss, RANK_VARIABLES, Result, Severity,
 };
 use wakeline_wire::events::{Event, Payload};
 use wakeline_wire::{DEFINITIONS, EVENTS, GPU_SAMPLES, Kind, Part};
@@ -92,6 +92,9 @@ impl Definitions {
             about.open_until.entry(pid).or_insert(length);
         }
         all.keep_workers_with_their_rank();
+        for reading in &mut all.about.clock_readings {
+            (reading.start, reading.end) = (reading.start - start, reading.end - start);
+        }
         if all.count > 0 || has_events {
             all.about.profiler = Some("wakeline");
             warnings.extend((!all.has_ended).then(|| match &all.stage {
@@ -183,6 +186,13 @@ impl Definitions {
                     },
                 )
             })),
+            Some(Kind::ClockReading)
+                if [event.start, event.end].iter().all(|time| TIMES.contains(time)) =>
+            {
+                let (is_answer, start, end) = (small(2) == Some(1), event.start, event.end);
+                let reading = |key| ClockReading { key, is_answer, start, end };
+                about.clock_readings.extend(small(0).zip(small(1)).map(reading));
+            }
             Some(Kind::Message) => {
                 let severity =
                     if small(0) == Some(1) { Severity::Error } else { Severity::Warning };

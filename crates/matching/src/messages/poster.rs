@@ -61,7 +61,24 @@ impl<'a> Poster<'a> {
             self.post(&first, false);
         }
         let request = call.arguments.request.get();
+        let Mpi { peer, received_bytes, .. } = call.arguments;
+        let (has_envelope, is_send) = (peer.get().is_some(), received_bytes.get().is_none());
         if let Some(request) = request {
+            let tells_outcome = has_envelope
+                && !is_send
+                && matches!(call.operation, Operation::Wait | Operation::Test);
+            if let Some((begun, _)) = tells_outcome.then(|| self.started.remove(&request)).flatten()
+            {
+                let Half { posted, sequence, track, is_shown, .. } = begun;
+                let half = self.half(call, false);
+                return self.halves.extend(half.map(|half| Half {
+                    posted,
+                    sequence,
+                    track,
+                    is_shown,
+                    ..half
+                }));
+            }
             if let (Operation::Wait | Operation::Test, Some((receive, seen))) =
                 (call.operation, self.started.get_mut(&request))
             {
@@ -71,8 +88,6 @@ impl<'a> Poster<'a> {
                 self.retire(request);
             }
         }
-        let Mpi { peer, received_bytes, .. } = call.arguments;
-        let (has_envelope, is_send) = (peer.get().is_some(), received_bytes.get().is_none());
         match (call.operation, request) {
             (Operation::Start, _) if has_envelope => {
                 let half = self.half(call, is_send);

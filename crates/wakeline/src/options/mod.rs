@@ -38,7 +38,7 @@ pub struct Reading {
 
 #[derive(Clone, Copy, Default, clap::ValueEnum)]
 pub enum Align {
-    /// Hosts by the end of MPI_Init if every report has it, else by wall clock
+    /// Hosts as `record` measured them, else by the end of MPI_Init, else by wall clock
     #[default]
     Auto,
     /// By the time at which each capture began

@@ -9,6 +9,7 @@ mod cuda;
 mod devices;
 mod flags;
 mod jobs;
+mod mpi;
 mod nvtx;
 mod os;
 mod processes;

@@ -108,6 +108,15 @@ impl Messages {
             let key = row.request.get().map(|handle| (task, handle));
             let has_message = row.peer.get().is_some();
             let own = (row, row.received_bytes.get().is_none());
+            let tells_outcome = matches!(operation, Wait | Test) && has_message && !own.1;
+            if let Some(number) =
+                key.filter(|_| tells_outcome).and_then(|key| self.numbers.remove(&key))
+                && let Some(Half::Receive { row: begun, .. }) = self.open.get_mut(&number)
+            {
+                *begun = row;
+                endings.push(Ending::Request(number, true));
+                continue;
+            }
             let mut post =
                 |(row, is_send), key| self.post((call.start, row, is_send), key, out, &mut endings);
             match (operation, collective.filter(|_| call.tag == MpiClass::Collective as u32)) {

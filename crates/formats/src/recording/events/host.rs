@@ -109,6 +109,7 @@ impl Chunk<'_, '_, '_> {
                     [1, 2, 3, 4, 5, 6].map(|at| raw.integer(at).into());
                 let call = event(Kind::Mpi, name, span, index(raw, 0, 4, 3))
                     .flagged(Flags::FURTHER_ROW, word(raw, 7) == 1);
+                self.out.tally.add(Loss::MergedPolls, word(raw, 8).saturating_sub(1).into());
                 self.push(
                     raw,
                     thread,

@@ -14,7 +14,6 @@ pub const OTHER_TRACES: &[&str] = &[
     "cusparse",
     "cusparse-verbose",
     "gds",
-    "mpi",
     "nvmedia",
     "nvvideo",
     "opengl",

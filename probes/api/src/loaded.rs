@@ -1,0 +1,127 @@
+//! The program and the libraries that the loader has mapped, read without its help: `dlopen` and
+//! `dlsym` would run the constructors of a library whose turn has not come.
+
+use std::ffi::{CStr, c_int, c_void};
+use std::slice::from_raw_parts;
+
+use libc::{Elf64_Phdr, Elf64_Sym, dl_phdr_info};
+
+const HASH: usize = 4;
+const STRINGS: usize = 5;
+const SYMBOLS: usize = 6;
+const GNU_HASH: usize = 0x6fff_fef5;
+
+/// What a part exports as `wakeline_attach`, to be told of a library that defines a symbol.
+pub type Attach = fn(symbol: &[u8], library: Object);
+
+/// Valid while it is loaded.
+#[derive(Clone, Copy)]
+pub struct Object {
+    pub base: usize,
+    pub segments: &'static [Elf64_Phdr],
+}
+
+/// Visits them in the order of their loading, until `visit` gives false. It must not load any.
+pub fn each<F: FnMut(Object, &dl_phdr_info) -> bool>(mut visit: F) {
+    unsafe extern "C" fn step<F: FnMut(Object, &dl_phdr_info) -> bool>(
+        about: *mut dl_phdr_info,
+        _: usize,
+        visit: *mut c_void,
+    ) -> c_int {
+        // SAFETY: the loader describes an object, and hands our pointer back.
+        unsafe {
+            let segments = from_raw_parts((*about).dlpi_phdr, (*about).dlpi_phnum.into());
+            let object = Object { base: (*about).dlpi_addr as usize, segments };
+            (!(*visit.cast::<F>())(object, &*about)).into()
+        }
+    }
+    // SAFETY: `step` is made for this type.
+    unsafe { libc::dl_iterate_phdr(Some(step::<F>), (&raw mut visit).cast()) };
+}
+
+impl Object {
+    /// A value of its dynamic section.
+    pub fn entry(self, tag: usize) -> Option<usize> {
+        let segment = self.segments.iter().find(|segment| segment.p_type == libc::PT_DYNAMIC)?;
+        let first = self.base.wrapping_add(segment.p_vaddr as usize) as *const [usize; 2];
+        // SAFETY: the segment is mapped.
+        let entries = unsafe { from_raw_parts(first, segment.p_memsz as usize / 16) };
+        entries.iter().take_while(|entry| entry[0] != 0).find(|entry| entry[0] == tag).map(|e| e[1])
+    }
+
+    /// The loader has added the base already, unless the section is read-only.
+    pub fn table<T>(self, tag: usize) -> Option<*const T> {
+        self.entry(tag).map(|at| if at < self.base { at + self.base } else { at } as *const T)
+    }
+
+    /// The buckets of its GNU hash table, and the chains by a symbol's index.
+    fn hashes(self) -> Option<(&'static [u32], *const u32)> {
+        let table = self.table::<u32>(GNU_HASH)?;
+        // SAFETY: the layout that the loader relies on too.
+        unsafe {
+            let [count, first, filter, _] = table.cast::<[u32; 4]>().read().map(|n| n as usize);
+            let buckets = from_raw_parts(table.add(4 + 2 * filter), count);
+            (count > 0).then(|| (buckets, buckets.as_ptr_range().end.wrapping_sub(first)))
+        }
+    }
+
+    /// The index after the chain that begins at `first`.
+    fn chain_end(chains: *const u32, first: usize) -> usize {
+        let mut index = first;
+        // SAFETY: a chain's last hash is odd.
+        while first != 0 && unsafe { chains.wrapping_add(index).read() } & 1 == 0 {
+            index += 1;
+        }
+        index + 1
+    }
+
+    /// The indexes of its symbols end here.
+    pub fn symbol_count(self) -> usize {
+        match self.hashes() {
+            Some((buckets, chains)) => {
+                Self::chain_end(chains, buckets.iter().copied().max().unwrap_or(0) as usize)
+            }
+            // SAFETY: the older table begins with two counts.
+            None => self.table::<u32>(HASH).map_or(0, |table| unsafe { *table.add(1) as usize }),
+        }
+    }
+
+    pub fn symbols(self) -> Option<Symbols> {
+        Some(Symbols { first: self.table(SYMBOLS)?, names: self.table(STRINGS)? })
+    }
+
+    /// Where its own definition of a symbol is.
+    pub fn find(self, name: &[u8]) -> Option<usize> {
+        let step = |hash: u32, &byte: &u8| hash.wrapping_mul(33).wrapping_add(byte.into());
+        let candidates = match self.hashes() {
+            Some((buckets, chains)) => {
+                let first = buckets[name.iter().fold(5381, step) as usize % buckets.len()] as usize;
+                first..Self::chain_end(chains, first)
+            }
+            None => 0..self.symbol_count(),
+        };
+        let symbols = self.symbols()?;
+        // SAFETY: the indexes are from its own tables.
+        let mut found = candidates.map(|index| unsafe { symbols.get(index) });
+        let (symbol, _) = found.find(|(symbol, own)| symbol.st_shndx != 0 && *own == name)?;
+        Some(self.base.wrapping_add(symbol.st_value as usize))
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Symbols {
+    pub first: *const Elf64_Sym,
+    names: *const libc::c_char,
+}
+
+impl Symbols {
+    /// # Safety
+    /// The index is that of a symbol.
+    pub unsafe fn get(self, index: usize) -> (Elf64_Sym, &'static [u8]) {
+        // SAFETY: the caller's promise.
+        unsafe {
+            let symbol = self.first.add(index).read();
+            (symbol, CStr::from_ptr(self.names.add(symbol.st_name as usize)).to_bytes())
+        }
+    }
+}

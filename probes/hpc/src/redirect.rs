@@ -1,0 +1,127 @@
+//! Makes the callers of a library's functions call hooks instead.
+//!
+//! The library's symbols get new values, which the loader and `dlsym` then hand out by their usual
+//! rules, and the references that are bound already are changed to match. So a program finds just
+//! the functions that it finds without us, in the library that it chose.
+
+use std::ops::Range;
+use std::sync::atomic::{AtomicUsize, Ordering::Release};
+
+use libc::{Elf64_Phdr, PROT_EXEC, PROT_READ, PROT_WRITE};
+use rustc_hash::FxHashMap;
+use wakeline_probe::loaded::{self, Object};
+use wakeline_probe::{intern, warn};
+
+use crate::call::{Function, Handler, Hook};
+use crate::stubs;
+
+const FUNCTION: u8 = 2;
+/// The tags of a table of relocations and of its size: for data, and for calls.
+const RELOCATIONS: [(usize, usize); 2] = [(7, 8), (23, 2)];
+
+pub struct Plan {
+    /// As it is shown. Symbols that agree in this and in their address share a hook.
+    pub name: &'static str,
+    pub gives_real: bool,
+    pub handler: Handler,
+}
+
+fn extent(object: Object, segment: &Elf64_Phdr) -> Range<usize> {
+    let start = object.base.wrapping_add(segment.p_vaddr as usize);
+    start..start + segment.p_memsz as usize
+}
+
+fn segment_of(object: Object, address: usize) -> Option<&'static Elf64_Phdr> {
+    let mut mapped = object.segments.iter().filter(|segment| segment.p_type == libc::PT_LOAD);
+    mapped.find(|segment| extent(object, segment).contains(&address))
+}
+
+/// The library's functions that are not redirected yet, each with the index of its symbol.
+pub fn functions(library: Object) -> impl Iterator<Item = (usize, &'static str, Function)> {
+    let symbols = library.symbols();
+    (0..library.symbol_count()).filter_map(move |index| {
+        // SAFETY: the index is below the count.
+        let (symbol, name) = unsafe { symbols?.get(index) };
+        let address = library.base.wrapping_add(symbol.st_value as usize);
+        (symbol.st_shndx != 0 && symbol.st_info & 0xf == FUNCTION).then_some(())?;
+        segment_of(library, address)?;
+        Some((index, str::from_utf8(name).ok()?, Function(address)))
+    })
+}
+
+/// Stores words within one segment, and gives whether the system allowed it.
+fn overwrite(object: Object, words: &[(usize, usize)]) -> bool {
+    let Some((&(first, _), &(last, _))) = words.first().zip(words.last()) else { return true };
+    let Some(segment) = segment_of(object, first) else { return false };
+    // SAFETY: it has no side effects.
+    let page = |address| address & !(unsafe { libc::sysconf(libc::_SC_PAGESIZE) } as usize - 1);
+    let mut sealed = object.segments.iter().filter(|segment| segment.p_type == libc::PT_GNU_RELRO);
+    let is_writable = segment.p_flags & libc::PF_W != 0
+        && !sealed.any(|segment| {
+            let Range { start, end } = extent(object, segment);
+            (page(start)..page(end)).contains(&first)
+        });
+    let usual = if segment.p_flags & libc::PF_X == 0 { PROT_READ } else { PROT_READ | PROT_EXEC };
+    // SAFETY: the pages are the object's, and keep all the access that they had.
+    let protect = |access| unsafe {
+        is_writable || libc::mprotect(page(first) as *mut _, last + 8 - page(first), access) == 0
+    };
+    protect(usual | PROT_WRITE) && {
+        for &(address, value) in words {
+            // SAFETY: it is aligned and writable. Another thread may call through it meanwhile.
+            unsafe { AtomicUsize::from_ptr(address as *mut usize) }.store(value, Release);
+        }
+        protect(usual)
+    }
+}
+
+/// Hooks each function that `plan` has a plan for.
+pub fn library(runtime: &str, library: Object, plan: impl Fn(&'static str) -> Option<Plan>) {
+    let Some(symbols) = library.symbols() else { return };
+    let (mut shared, mut by_symbol, mut values) =
+        <(FxHashMap<_, _>, FxHashMap<_, _>, Vec<_>)>::default();
+    let mut is_whole = true;
+    for (index, symbol, function) in functions(library) {
+        let Some(Plan { name, gives_real, handler }) = plan(symbol) else { continue };
+        let give =
+            || stubs::give(Hook { function, name: intern(name.as_bytes()), gives_real, handler });
+        let Some(stub) = *shared.entry((name, function)).or_insert_with(give) else {
+            is_whole = false;
+            continue;
+        };
+        by_symbol.insert((symbol.as_bytes(), function.0), stub);
+        let value = symbols.first.wrapping_add(index) as usize
+            + std::mem::offset_of!(libc::Elf64_Sym, st_value);
+        values.push((value, stub.wrapping_sub(library.base)));
+    }
+    is_whole &= overwrite(library, &values);
+    loaded::each(|caller, _| {
+        if caller.base != library.base {
+            is_whole &= rebind(caller, library, &by_symbol);
+        }
+        true
+    });
+    if !is_whole {
+        warn(&format!("some calls of {runtime} cannot be redirected, and are not traced"));
+    }
+}
+
+fn rebind(caller: Object, library: Object, stubs: &FxHashMap<(&[u8], usize), usize>) -> bool {
+    let relocations = RELOCATIONS.into_iter().filter_map(|(table, size)| {
+        // SAFETY: the loader has read the same table.
+        Some(unsafe { std::slice::from_raw_parts(caller.table(table)?, caller.entry(size)? / 24) })
+    });
+    let symbols = caller.symbols();
+    let change = |&[offset, about, _]: &[usize; 3]| {
+        let (slot, index) = (caller.base.wrapping_add(offset), about >> 32);
+        (index != 0 && slot.is_multiple_of(8)).then_some(())?;
+        // SAFETY: the loader has written there.
+        let target = unsafe { (slot as *const usize).read_volatile() };
+        segment_of(library, target)?;
+        // SAFETY: the relocation names it.
+        let (_, name) = unsafe { symbols?.get(index) };
+        Some((slot, *stubs.get(&(name, target))?))
+    };
+    relocations.flatten().filter_map(change).filter(|&word| !overwrite(caller, &[word])).count()
+        == 0
+}
