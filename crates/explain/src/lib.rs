@@ -20,8 +20,8 @@ pub mod verdict;
 mod window;
 
 pub use capture::{
-    Call, Capture, Class, Device, EXPLAINED_KINDS, Events, MpiRow, Options, Range, Shape, Shelf,
-    State, Work,
+    Call, Capture, Class, Construct, Device, EXPLAINED_KINDS, Events, MpiRow, Options, Range,
+    Shape, Shelf, State, Work,
 };
 pub use cover::{Cover, Span};
 pub use matches::Matches;

@@ -294,6 +294,14 @@ pub const OPENMP_CONSTRUCTS: [&str; 18] = [
     "Flush",
 ];
 
+/// The upper half of the kind of an OpenMP construct that `wakeline record` has logged.
+pub const OPENMP_RECORDED: u64 = 1 << 32;
+
+/// The kind of such a construct. Only these are known to cover all of a thread's work and waiting.
+pub fn recorded_openmp(kind: u64) -> Option<u64> {
+    Some(kind ^ OPENMP_RECORDED).filter(|&kind| kind < OPENMP_RECORDED)
+}
+
 /// The event's `track` and `start` are the sender's, and its `end` is the arrival.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]

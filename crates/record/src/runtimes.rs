@@ -96,6 +96,21 @@ pub const RUNTIMES: &[Runtime] = &[
         is_default: true,
         attach: &[(Attach::Symbol("PMPI_Init"), "hpc")],
     },
+    Runtime {
+        name: "oshmem",
+        about: "OpenSHMEM's puts, gets, atomics and collectives",
+        is_default: true,
+        attach: &[(Attach::Symbol("shmem_init"), "hpc")],
+    },
+    Runtime {
+        name: "openmp",
+        about: "OpenMP's regions, loops, tasks, barriers, locks and offload",
+        is_default: false,
+        attach: &[
+            (Attach::List("OMP_TOOL_LIBRARIES"), "hpc"),
+            (Attach::Symbol("GOMP_parallel"), "hpc"),
+        ],
+    },
 ];
 
 pub fn named(name: &str) -> Option<&'static Runtime> {

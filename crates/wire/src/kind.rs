@@ -59,7 +59,7 @@ kinds! {
     /// call before it, how many fruitless polls it stands for. A peer or a tag of -1 is a wildcard,
     /// and a peer of -2 is nobody.
     Mpi = 19,
-    /// Construct, its own kind.
+    /// Its name may be mangled, and end in `+0x` and an offset. Construct, its own kind.
     OpenMp = 20,
     /// Class, kind of event, bytes, source, function, line.
     OpenAcc = 21,

@@ -59,6 +59,11 @@ impl Call {
             is_pushed.then(|| sys::wakeline_pop(self.lane.0, Some(self.depth), values))?;
         (self.start != 0 && end != 0).then_some((self.start, end))
     }
+
+    /// Ends it at a time that has passed, but not before the thread's last push or pop.
+    pub fn leave_at(self, time: Ticks) {
+        sys::wakeline_pop_at(self.lane.0, self.depth, time);
+    }
 }
 
 /// A call that is worth a record only if it takes long. Until it ends, the recorder sees it as an

@@ -27,6 +27,7 @@ unsafe extern "Rust" {
     /// These two give the depth, and the time if a record was logged, else 0.
     pub safe fn wakeline_push(lane: u16, event: &Event<'_>) -> (u32, Ticks);
     pub safe fn wakeline_pop(lane: u16, depth: Option<u32>, values: &[Value]) -> (u32, Ticks);
+    pub safe fn wakeline_pop_at(lane: u16, depth: u32, time: Ticks);
     /// Gives the call that the thread was in before.
     pub safe fn wakeline_wait(waiting: Waiting) -> Waiting;
     pub safe fn wakeline_hide(is_hidden: bool) -> bool;

@@ -47,6 +47,10 @@ exports! {
         if values.is_empty() { quick::pop(lane, depth, &[]) } else { quick::pop(lane, depth, values) }
     }
 
+    fn wakeline_pop_at(lane: u16, depth: u32, time: Ticks) {
+        lanes::pop_at(lane, depth, time);
+    }
+
     fn wakeline_wait(waiting: Waiting) -> Waiting {
         thread::with(|state| state.wait(waiting)).unwrap_or_default()
     }

@@ -72,6 +72,7 @@ pub fn named(name: Name) -> u16 {
 fn step(
     (op, lane): (Op, u16),
     event: &Event<'_>,
+    clock: impl FnOnce() -> Ticks,
     change: impl FnOnce(u32) -> Option<(u32, u32)>,
 ) -> (u32, Ticks) {
     if thread::is_hidden().load(Relaxed) {
@@ -83,7 +84,7 @@ fn step(
         let (depth, after) = change(level.depth)?;
         let floor = level.floor;
         *level = Level { depth: after, floor: after };
-        let time = if is_on { process::now() } else { 0 };
+        let time = if is_on { clock() } else { 0 };
         if is_on && state.log(op, event, time, Place { lane, depth, floor }.word()) {
             return Some((depth, time));
         }
@@ -95,13 +96,20 @@ fn step(
 
 #[inline(always)]
 pub fn push(lane: u16, event: &Event<'_>) -> (u32, Ticks) {
-    step((Op::Push, lane), event, |depth| (depth < NOT_PUSHED).then(|| (depth, depth + 1)))
+    step((Op::Push, lane), event, process::now, |depth| {
+        (depth < NOT_PUSHED).then(|| (depth, depth + 1))
+    })
 }
 
 #[inline(always)]
 pub fn pop(lane: u16, wanted: Option<u32>, values: &[Value]) -> (u32, Ticks) {
-    step((Op::Pop, lane), &Event::named(Kind::Range, Name::EMPTY, values), |open| {
+    step((Op::Pop, lane), &Event::named(Kind::Range, Name::EMPTY, values), process::now, |open| {
         let depth = wanted.unwrap_or(open.wrapping_sub(1));
         (depth < open).then_some((depth, depth))
     })
+}
+
+pub fn pop_at(lane: u16, depth: u32, time: Ticks) {
+    let event = Event::named(Kind::Range, Name::EMPTY, &[]);
+    step((Op::Pop, lane), &event, || time, |open| (depth < open).then_some((depth, depth)));
 }

@@ -5,16 +5,27 @@
 
 mod call;
 mod mpi;
+mod openmp;
 mod redirect;
 mod row;
+mod shmem;
 mod stubs;
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use wakeline_probe::loaded::{Attach, Object};
 
 #[unsafe(no_mangle)]
 pub fn wakeline_attach(symbol: &[u8], library: Object) {
-    if symbol == b"PMPI_Init" {
-        mpi::attach(library);
+    match symbol {
+        b"PMPI_Init" => mpi::attach(library),
+        b"shmem_init" => shmem::attach(library),
+        b"GOMP_parallel" => openmp::gomp::attach(library),
+        _ => {}
     }
 }
 const _: Attach = wakeline_attach;
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

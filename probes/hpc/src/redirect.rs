@@ -15,7 +15,8 @@ use wakeline_probe::{intern, warn};
 use crate::call::{Function, Handler, Hook};
 use crate::stubs;
 
-const FUNCTION: u8 = 2;
+/// A type of symbol.
+pub const FUNCTION: u8 = 2;
 /// The tags of a table of relocations and of its size: for data, and for calls.
 const RELOCATIONS: [(usize, usize); 2] = [(7, 8), (23, 2)];
 
@@ -26,12 +27,18 @@ pub struct Plan {
     pub handler: Handler,
 }
 
+/// Looks in a table whose rows each have names, with spaces between them.
+pub fn find<T: Copy>(table: &[(T, &str)], name: &str) -> Option<T> {
+    let has_it = |names: &str| names.contains(name) && names.split(' ').any(|own| own == name);
+    table.iter().find(|(_, names)| has_it(names)).map(|&(found, _)| found)
+}
+
 fn extent(object: Object, segment: &Elf64_Phdr) -> Range<usize> {
     let start = object.base.wrapping_add(segment.p_vaddr as usize);
     start..start + segment.p_memsz as usize
 }
 
-fn segment_of(object: Object, address: usize) -> Option<&'static Elf64_Phdr> {
+pub fn segment_of(object: Object, address: usize) -> Option<&'static Elf64_Phdr> {
     let mut mapped = object.segments.iter().filter(|segment| segment.p_type == libc::PT_LOAD);
     mapped.find(|segment| extent(object, segment).contains(&address))
 }

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use crate::call::{Call, Hook, Signature, Word};
 
-/// Enough for MPI, OpenSHMEM and several copies of GCC's OpenMP in one process.
+/// MPI takes up to 450, OpenSHMEM 850, and GCC's OpenMP 80 and one for each kind of task.
 const FOR_WORDS: usize = 2048;
 const FOR_REALS: usize = 32;
 

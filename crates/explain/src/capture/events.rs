@@ -78,6 +78,15 @@ pub struct State {
     pub is_useful: bool,
 }
 
+/// Of OpenMP.
+#[derive(Clone, Copy, Debug)]
+pub struct Construct {
+    pub span: Span,
+    pub thread: TrackId,
+    /// Into `OPENMP_CONSTRUCTS`.
+    pub index: u32,
+}
+
 /// Each list is in order of start, an outer span before those inside it. What never ended lasts
 /// to the end of the job.
 #[derive(Default)]
@@ -93,6 +102,8 @@ pub struct Events {
     /// Messages that the source itself has paired.
     pub links: Vec<(Event, Link)>,
     pub states: Vec<State>,
+    /// Empty unless they tell all that their threads do, as those of `wakeline record` do.
+    pub constructs: Vec<Construct>,
     /// By time, then in the source's order.
     pub readings: Vec<(i64, TrackId, Reading)>,
 }

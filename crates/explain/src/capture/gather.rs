@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 use wakeline_engine::sorting::{Block, Spool};
 use wakeline_engine::{Gather, Piece};
-use wakeline_model::detail::{Attribute, Kernel, KernelNames, Transfer, Value};
+use wakeline_model::detail::{Attribute, Kernel, KernelNames, Transfer, Value, recorded_openmp};
 use wakeline_model::{Batch, Event, Kind, NameId, ProcessId, Record, Records, Result, TrackId};
 
 use crate::Span;
@@ -98,6 +98,12 @@ impl Gather for Gatherer<'_> {
                 }
                 Kind::CudaApi => put(Shelf::Calls, &[]),
                 Kind::PushPop | Kind::StartEnd => put(Shelf::Ranges, words),
+                Kind::OpenMp => {
+                    put(Shelf::States, words);
+                    if recorded_openmp(record.number()).is_none() {
+                        continue;
+                    }
+                }
                 Kind::State => put(Shelf::States, &[]),
                 // At equal times their order in the source decides, so it follows their detail.
                 kind @ (Kind::Mpi | Kind::Link | Kind::Reading) => {

@@ -3,11 +3,13 @@
 use rustc_hash::FxHashMap;
 use wakeline_engine::is_mpi_domain;
 use wakeline_engine::sorting::load;
-use wakeline_model::detail::{Attribute, Link, Maybe, Mpi, MpiClass, RUNNING, Value};
+use wakeline_model::detail::{
+    Attribute, Link, Maybe, Mpi, MpiClass, RUNNING, Value, recorded_openmp,
+};
 use wakeline_model::{Event, Flags, Kind, NameId, Record, Records, Result};
 
 use super::gather::kernel_detail;
-use super::{Call, Capture, Class, Events, MpiRow, Range, Shape, Shelf, State, Work};
+use super::{Call, Capture, Class, Construct, Events, MpiRow, Range, Shape, Shelf, State, Work};
 use crate::Span;
 
 impl Shelf {
@@ -20,6 +22,7 @@ struct Loader<'a> {
     offset: i64,
     has_mpi_ranges: bool,
     keeps_all_ranges: bool,
+    has_recorded_openmp: bool,
     events: Events,
     /// Each with its place in the source.
     mpi: Vec<(MpiRow, u64)>,
@@ -39,6 +42,7 @@ impl Capture<'_> {
             offset: self.run.job.clocks[about.source].offset_ns,
             has_mpi_ranges: about.process.is_some_and(|id| self.run.process(id).mpi_ranges > 0),
             keeps_all_ranges: shelves.contains(&Shelf::Ranges),
+            has_recorded_openmp: false,
             events: Events::default(),
             mpi: Vec::new(),
             readings: Vec::new(),
@@ -85,6 +89,10 @@ impl Loader<'_> {
             }
             Kind::State => {
                 self.events.states.push(State { span, name, thread, is_useful: tag == RUNNING });
+            }
+            Kind::OpenMp => {
+                self.has_recorded_openmp |= recorded_openmp(record.number()).is_some();
+                self.events.constructs.push(Construct { span, thread, index: tag });
             }
             Kind::Mpi => {
                 let (&place, detail) = ordered();
@@ -204,7 +212,13 @@ impl Loader<'_> {
             Shelf::Ranges | Shelf::Talks => events
                 .ranges
                 .sort_by(|a, b| by_time(a.span, b.span).then_with(|| by_name(a.name, b.name))),
-            Shelf::States => events.states.sort_by(|a, b| by_time(a.span, b.span)),
+            Shelf::States => {
+                events.states.sort_by(|a, b| by_time(a.span, b.span));
+                events.constructs.retain(|_| self.has_recorded_openmp);
+                events
+                    .constructs
+                    .sort_by(|a, b| by_time(a.span, b.span).then(a.index.cmp(&b.index)));
+            }
             // Ranges that are loaded later may add to these.
             Shelf::Mpi => {}
         }

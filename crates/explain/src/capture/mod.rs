@@ -14,7 +14,7 @@ use wakeline_model::{
 };
 
 use crate::{KernelPattern, Span};
-pub use events::{Call, Class, Events, MpiRow, Range, Shape, State, Work};
+pub use events::{Call, Class, Construct, Events, MpiRow, Range, Shape, State, Work};
 pub use gather::Shelf;
 use gather::{Gatherer, Samples};
 
@@ -68,6 +68,7 @@ pub const EXPLAINED_KINDS: KindSet = KindSet::GPU_WORK.union(KindSet::of(&[
     Kind::Link,
     Kind::State,
     Kind::Reading,
+    Kind::OpenMp,
 ]));
 
 impl<'a> Capture<'a> {

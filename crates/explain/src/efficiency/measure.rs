@@ -21,6 +21,7 @@ pub struct RankTime {
     /// By thread.
     pub useful: Vec<i64>,
     pub has_mpi: bool,
+    pub has_openmp: bool,
     pub offloads: bool,
     /// In useful time.
     pub instructions: Option<i128>,
@@ -130,7 +131,7 @@ fn threads(study: &Study, index: usize, events: &Events, own: Own) -> RankTime {
     let starts = |row: &&crate::MpiRow| {
         matches!(
             study.capture.text(row.event.name),
-            "MPI_Init" | "MPI_Init_thread" | "MPI_Finalize"
+            "MPI_Init" | "MPI_Init_thread" | "MPI_Finalize" | "shmem_init" | "shmem_finalize"
         )
     };
     let starting: Cover = events.mpi.iter().filter(starts).map(|row| row.span()).collect();
@@ -143,6 +144,7 @@ fn threads(study: &Study, index: usize, events: &Events, own: Own) -> RankTime {
             .map_or(i64::MAX, |own| own.end),
         useful: Vec::new(),
         has_mpi: !mpi.is_empty(),
+        has_openmp: !events.constructs.is_empty(),
         offloads: !events.calls.is_empty(),
         instructions: None,
         cycles: None,
@@ -152,10 +154,16 @@ fn threads(study: &Study, index: usize, events: &Events, own: Own) -> RankTime {
     if events.states.is_empty() {
         // A watchdog that only polls would count as busy with useful work.
         let launching = events.calls.iter().filter(|call| call.launches).map(|call| call.thread);
-        let counted: FxHashSet<_> = launching.chain(mpi.keys().copied()).collect();
+        let working = super::openmp::working(&events.constructs, study.capture.extent);
+        let counted: FxHashSet<_> =
+            launching.chain(mpi.keys().chain(working.keys()).copied()).collect();
         for thread in counted {
             let [own_mpi, own_calls] = [&mpi, &calls].map(|all| all.get(&thread).unwrap_or(&none));
-            let rest = time.scope.without(in_mpi).without(own_mpi);
+            let rest = match working.get(&thread) {
+                Some(working) => time.scope.without(&time.scope.without(working)),
+                None => time.scope.without(in_mpi),
+            };
+            let rest = rest.without(own_mpi);
             time.useful.push(rest.ns() - rest.shared_ns(own_calls));
         }
         return time;

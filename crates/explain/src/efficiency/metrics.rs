@@ -79,7 +79,9 @@ impl Efficiency {
         let (by_useful, by_outside) = (tree(useful(), whole), tree(outside(), whole));
         let any = |has: fn(&RankTime) -> bool| ranks.iter().any(has);
         let (has_mpi, offloads) = (any(|rank| rank.has_mpi), any(|rank| rank.offloads));
-        let is_hybrid = has_states && !offloads && any(|rank| rank.useful.len() > 1);
+        let is_hybrid = (has_states || has_mpi && any(|rank| rank.has_openmp))
+            && !offloads
+            && any(|rank| rank.useful.len() > 1);
         let m = &mut self.metrics;
         let mpi = if offloads || is_hybrid { by_outside } else { by_useful };
         [_, m.load_balance, m.communication_efficiency] =

@@ -2,6 +2,7 @@
 
 mod measure;
 mod metrics;
+mod openmp;
 mod replay;
 mod scaling;
 mod scope;

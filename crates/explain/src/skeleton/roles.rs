@@ -32,6 +32,15 @@ impl Role {
             let joined = of_gloo.replace("all_", "all").replace("to_", "to");
             name = joined.replace("broadcast", "bcast");
         }
+        if let Some(of_shmem) = name.strip_prefix("shmem_") {
+            let has = |parts: &[&str]| parts.iter().any(|part| of_shmem.contains(part));
+            let role = match () {
+                () if has(&["barrier", "sync", "_to_all"]) => Role::AllToAll,
+                () if has(&["broadcast", "collect", "alltoall"]) => Role::Collective,
+                () => Role::Other,
+            };
+            return (role, false);
+        }
         let name = name.trim_start_matches("mpi_").trim_end_matches('_').trim_end_matches("_c");
         // A buffered send is done when it returns, whatever its receiver does.
         let is_immediate = name.starts_with('i') || name == "bsend";

@@ -2,10 +2,11 @@
 
 use wakeline_model::detail::{
     Allocation, Attribute, CudaEvent, Graph, Kernel, Mpi, MpiClass, OpenAcc, Transfer, Value,
+    recorded_openmp,
 };
 use wakeline_model::{Flags, Kind, NameId, Record};
 
-use super::fixed_values::{MEMORY_KINDS, UNKNOWN_KIND};
+use super::fixed_values::{EXTRAE_OPENMP, MEMORY_KINDS, UNKNOWN_KIND};
 use super::types::{Fixed, Form, Slot};
 
 /// Paraver shows a value exactly only below this.
@@ -119,6 +120,14 @@ fn describe_kind(record: Record<'_>, sink: &mut impl Sink) {
         Kind::PushPop | Kind::StartEnd | Kind::Mark => nvtx(record, sink),
         Kind::Mpi => mpi(record, sink),
         Kind::OpenAcc => openacc(record, sink),
+        Kind::OpenMp
+            if let Some(kind) = recorded_openmp(record.number())
+                && let Some(&(_, fixed, value)) =
+                    EXTRAE_OPENMP.iter().find(|row| row.0 == (tag, kind)) =>
+        {
+            value.into_iter().for_each(|value| sink.labelled(Slot::Fixed(fixed), value));
+            sink.name(if value.is_some() { F::OmpName } else { fixed }, name);
+        }
         Kind::OpenMp => match [F::OmpParallel, F::OmpTask, F::OmpSync].get(tag as usize) {
             Some(&fixed) => {
                 let kind = Some(record.number() & 0x7FFF_FFFF).filter(|&kind| kind != 0);

@@ -131,6 +131,24 @@ pub const OPENMP_SYNC_REGIONS: &[(u64, &str)] = &[
     (7, "Reduction"),
 ];
 
+pub const OPENMP_LOCKS: &[(u64, &str)] = &[(3, "Lock"), (6, "Locked status")];
+
+/// Extrae's type and value for a recorded construct and its kind. Without a value, it is the name.
+pub const EXTRAE_OPENMP: [((u32, u64), Fixed, Option<u64>); 12] = [
+    ((0, 28), Fixed::OmpRegion, Some(3)),
+    ((1, 2), Fixed::OmpFunction, None),
+    ((1, 4), Fixed::OmpTaskFunction, None),
+    ((2, 1), Fixed::OmpBarrier, Some(1)),
+    ((2, 2), Fixed::OmpBarrier, Some(1)),
+    ((10, 1), Fixed::OmpNamedLock, Some(3)),
+    ((10, 5), Fixed::OmpUnnamedLock, Some(3)),
+    ((11, 1), Fixed::OmpNamedLock, Some(6)),
+    ((11, 5), Fixed::OmpUnnamedLock, Some(6)),
+    ((15, 1), Fixed::OmpWorksharing, Some(4)),
+    ((15, 2), Fixed::OmpWorksharing, Some(5)),
+    ((15, 3), Fixed::OmpWorksharing, Some(6)),
+];
+
 /// Stands for an OpenMP kind of 0, which would end the span.
 pub const UNKNOWN_KIND: u64 = 255;
 

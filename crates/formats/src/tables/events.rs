@@ -158,7 +158,7 @@ pub fn table(kind: Kind) -> Option<Table> {
         ]),
         Kind::OpenMp => ("OpenMP constructs", ON_THREAD, 8, vec![
             column("construct", Label(Part::Tag, &OPENMP_CONSTRUCTS, 0), "Such as `Parallel` or `Task`"),
-            column("construct_kind", plain(WORD), "The profiler's number for its variant"),
+            column("construct_kind", plain(WORD), "The profiler's number for its variant; plus 2^32 from `wakeline record`"),
         ]),
         Kind::Cublas => ("Calls of cuBLAS", ON_THREAD, 0, vec![]),
         Kind::Cudnn => ("Calls of cuDNN", ON_THREAD, 0, vec![]),

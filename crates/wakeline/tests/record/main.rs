@@ -11,6 +11,7 @@ mod flags;
 mod jobs;
 mod mpi;
 mod nvtx;
+mod openmp;
 mod os;
 mod processes;
 mod python;

@@ -11,7 +11,7 @@ mod remote;
 mod requests;
 mod table;
 
-use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Mutex, OnceLock};
 
 use abi::{Abi, Functions, Library};
 use communicators::{Communicator, Communicators};
@@ -21,6 +21,7 @@ use wakeline_probe::loaded::Object;
 use wakeline_probe::{Event, Kind, define, intern, unobserved, warn};
 
 use crate::call::{Call, Function, Word};
+use crate::lock;
 use crate::redirect::{self, Plan};
 use crate::row::{self, Entry, Row};
 
@@ -45,10 +46,6 @@ struct Traced<'a> {
     has_large_counts: bool,
 }
 
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
 fn is_success(result: Word) -> bool {
     result.int() == 0
 }
@@ -67,9 +64,9 @@ pub fn attach(object: Object) {
     let library: &Library = Box::leak(Box::new(Library { object, functions }));
     redirect::library("MPI", object, |symbol| {
         let name = symbol.strip_prefix('P').unwrap_or(symbol);
-        let short = name.strip_prefix("MPI_")?;
-        let small = short.strip_suffix("_c");
-        let (shape, has_large_counts) = (table::shape(small.unwrap_or(short))?, small.is_some());
+        let (name, has_large_counts) =
+            name.strip_suffix("_c").map_or((name, false), |name| (name, true));
+        let shape = table::shape(name.strip_prefix("MPI_")?)?;
         let handler = move |call: &mut Call| match (shape, MPI.get()) {
             (_, Some(mpi)) if std::ptr::eq(mpi.library, library) => {
                 call.if_outermost(|call| Traced { mpi, call, has_large_counts }.handle(shape))

@@ -4,6 +4,8 @@
 //! left alone. A name also stands for its `PMPI_` twin, which is all that some Fortran bindings
 //! call, and for its `_c` twin with large counts.
 
+use crate::redirect::find;
+
 /// How a call relates to a request.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Mode {
@@ -196,11 +198,6 @@ const COLLECTIVES: &[(Pattern, &str)] = &[
     (ReduceScatter, "reduce_scatter"),
     (ReduceScatterBlock, "reduce_scatter_block"),
 ];
-
-fn find<T: Copy>(table: &[(T, &str)], name: &str) -> Option<T> {
-    let has_it = |names: &str| names.contains(name) && names.split(' ').any(|own| own == name);
-    table.iter().find(|(_, names)| has_it(names)).map(|&(found, _)| found)
-}
 
 /// `name` is without `MPI_` and `_c`.
 pub fn shape(name: &str) -> Option<Shape> {

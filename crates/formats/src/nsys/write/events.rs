@@ -107,8 +107,8 @@ impl Writer<'_> {
                 ]])
             }
             Kind::OpenMp => {
-                let name = out.name(event.name)?;
-                out.insert(&OPENMP_TABLES[tag as usize], &[call, cells![correlationId, nameId = name, eventKind, kind = record.number() as i64]])
+                let (name, own) = (out.name(event.name)?, wakeline_model::detail::recorded_openmp(record.number()));
+                out.insert(&OPENMP_TABLES[tag as usize], &[call, cells![correlationId, nameId = name, eventKind, kind = own.unwrap_or(record.number()) as i64]])
             }
             Kind::OsRuntime | Kind::Pthread => {
                 let (name, level) = (out.name(event.name)?, Some(tag).filter(|&level| level != u32::MAX));

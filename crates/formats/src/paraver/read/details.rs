@@ -1,11 +1,12 @@
 //! Makes a span and its detail from the types on one line: the reverse of the writer's `describe`.
 
 use wakeline_model::detail::{
-    Attribute, Graph, Kernel, KernelNames, MEMORY_KINDS, Maybe, OpenAcc, Transfer, Value, words,
+    Attribute, Graph, Kernel, KernelNames, MEMORY_KINDS, Maybe, OPENMP_RECORDED, OpenAcc, Transfer,
+    Value, words,
 };
 use wakeline_model::{Flags, Kind, NameId};
 
-use super::super::fixed_values::UNKNOWN_KIND;
+use super::super::fixed_values::{EXTRAE_OPENMP, UNKNOWN_KIND};
 use super::super::types::{Fixed as F, Form};
 use super::decode::{Decoder, event};
 use super::lines::Line;
@@ -72,6 +73,21 @@ impl Decoder<'_, '_> {
             Kind::Mpi => tag = self.mpi(line, row, extra),
             Kind::OsRuntime | Kind::Pthread => tag = self.fields.word(line, F::OsLevel),
             Kind::OpenAcc => name = self.openacc(line, tag, value),
+            Kind::OpenMp
+                if let Some(&((construct, own), _, fixed)) = EXTRAE_OPENMP.iter().find(|row| {
+                    let (number, label, _) = row.1.about();
+                    number == of_type.number
+                        && !of_type.is_copied
+                        && label == of_type.label
+                        && row.2.is_none_or(|own| own == value)
+                }) =>
+            {
+                name = fixed
+                    .map_or(Some(name), |_| self.label(line, F::OmpName))
+                    .unwrap_or(NameId::EMPTY);
+                tag = construct;
+                self.draft.words.push(OPENMP_RECORDED | own);
+            }
             Kind::OpenMp => {
                 // These values are kinds of one construct, and not names.
                 if of_type.is_copied && about.tag != 1 || !of_type.is_copied && about.tag < 3 {

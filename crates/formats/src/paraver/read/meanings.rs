@@ -5,6 +5,7 @@
 use wakeline_model::detail::{AccClass, MpiClass, OPENMP_CONSTRUCTS};
 use wakeline_model::{Kind, KindSet};
 
+use super::super::fixed_values::EXTRAE_OPENMP;
 use super::super::types::{Fixed, Form};
 
 /// A type whose value tells more about another on its line. It is a [`Fixed`] or a constant here.
@@ -116,7 +117,9 @@ pub fn converted(
 ) -> Option<Meaning> {
     let is_it = |fixed: &&Fixed| (fixed.about().0, fixed.about().1) == (number, label);
     if let Some(&fixed) = Fixed::ALL.iter().find(is_it) {
-        return Some(of_fixed(fixed, is_ours));
+        // Extrae has these labels too.
+        let is_extraes = !is_ours && EXTRAE_OPENMP.iter().any(|row| row.1 == fixed);
+        return (!is_extraes).then(|| of_fixed(fixed, is_ours));
     }
     let ranges = |domain: &str, has_marks| {
         let domain = if domain.eq_ignore_ascii_case("default") { "" } else { domain }.into();
@@ -174,6 +177,9 @@ fn of_fixed(fixed: Fixed, is_ours: bool) -> Meaning {
         F::AccOther => (Kind::OpenAcc, AccClass::Other as u32),
         F::AccData => (Kind::OpenAcc, AccClass::Data as u32),
         F::AccLaunch => (Kind::OpenAcc, AccClass::Launch as u32),
+        _ if let Some(&((construct, _), ..)) = EXTRAE_OPENMP.iter().find(|row| row.1 == fixed) => {
+            (Kind::OpenMp, construct)
+        }
         F::OmpParallel => (Kind::OpenMp, 0),
         F::OmpTask => (Kind::OpenMp, 1),
         F::OmpSync => (Kind::OpenMp, 2),

@@ -1,7 +1,8 @@
 //! What threads do.
 
 use wakeline_model::detail::{
-    Attribute, FILE_OPERATIONS, Frame, Mpi, OPENMP_CONSTRUCTS, OpenAcc, Value, words,
+    Attribute, FILE_OPERATIONS, Frame, Mpi, OPENMP_CONSTRUCTS, OPENMP_RECORDED, OpenAcc, Value,
+    words,
 };
 use wakeline_model::{Flags, Kind, Loss, NameId, Place, ProcessKey};
 use wakeline_wire::Kind as Stored;
@@ -98,12 +99,12 @@ impl Chunk<'_, '_, '_> {
             Stored::Overhead => push(Kind::Overhead, span, 0, &[]),
             Stored::SwitchIn => push(Kind::Sched, instant, word(raw, 0), &[]),
             Stored::SwitchOut => push(Kind::SchedOut, instant, word(raw, 0), &[]),
-            Stored::OpenMp => push(
-                Kind::OpenMp,
-                span,
-                index(raw, 0, OPENMP_CONSTRUCTS.len(), 0),
-                &[amount(raw, 1)],
-            ),
+            Stored::OpenMp => {
+                let (name, construct) =
+                    (self.symbol(raw.name).full, index(raw, 0, OPENMP_CONSTRUCTS.len(), 0));
+                let kind = OPENMP_RECORDED | u64::from(word(raw, 1));
+                self.push(raw, thread, event(Kind::OpenMp, name, span, construct), &[kind]);
+            }
             Stored::Mpi => {
                 let [communicator, request, peer, tag, bytes, received_bytes] =
                     [1, 2, 3, 4, 5, 6].map(|at| raw.integer(at).into());

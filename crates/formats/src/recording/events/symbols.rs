@@ -28,6 +28,9 @@ impl Write for Bounded {
 }
 
 fn demangled(name: &[u8]) -> Option<String> {
+    if let Some(at) = memchr::memmem::find(name, b"+0x") {
+        return Some(demangled(&name[..at])? + str::from_utf8(&name[at..]).ok()?);
+    }
     let mut text = Bounded(String::new());
     // Rust's older scheme looks like C++'s, and ends in a hash.
     let is_rust = name.starts_with(b"_R") || name.rchunks(20).next()?.starts_with(b"17h");

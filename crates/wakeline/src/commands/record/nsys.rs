@@ -18,8 +18,6 @@ pub const OTHER_TRACES: &[&str] = &[
     "nvvideo",
     "opengl",
     "opengl-annotations",
-    "openmp",
-    "oshmem",
     "python-gil",
     "syscall",
     "tegra-accelerators",

@@ -130,3 +130,24 @@ fn a_program_finds_just_the_mpi_that_it_has_and_an_unknown_one_is_left_alone() {
     assert!(run.of(Kind::Mpi).is_empty());
     assert!(!Lab::new().record(&format!("-t nvtx {line}")).outcome().stderr.contains("MPI"));
 }
+
+#[test]
+fn openshmem_gives_targets_bytes_and_matched_collectives() {
+    let (lab, program) = (Lab::new(), build::with("oshcc", "mpi/elements.c", None, &[]));
+    // Without this, Debian's build crashes at its end, also when it is not recorded.
+    Mpi::Open.launch(&lab, &format!("--mca memory ^patcher -n 3 {} {program}", recorder()));
+    check::rows(&lab, "other", &["PeerRank", "Size"]);
+    check::rows(&lab, "collective", &["RootRank", "CollSendSize", "CollRecvSize"]);
+    let found = &check::efficiency(&lab)["communication"]["collectives"];
+    assert!(found["matched"] == 5 && found["unmatched"] == 0, "{found}");
+}
+
+#[test]
+fn threads_within_ranks_get_their_own_part_of_the_tree() {
+    let lab = Lab::new();
+    let line = format!("-t mpi,openmp -e OMP_WAIT_POLICY=passive {}", Mpi::Open.scene("hybrid"));
+    Mpi::Open.record_each(&lab, 2, &line);
+    let metrics = &check::efficiency(&lab)["metrics"];
+    let is_near = |key: &str, wanted: f64| (metrics[key].as_f64().unwrap() - wanted).abs() < 0.02;
+    assert!(is_near("mpi_load_balance", 1.0) && is_near("openmp_load_balance", 0.75), "{metrics}");
+}

@@ -84,9 +84,9 @@ static void unusual(void) {
 #if MPI_VERSION >= 4
     MPI_Isendrecv(out, 2, MPI_INT, next, 23, in, 2, MPI_INT, previous, 23, WORLD, pair), message(next, 23, 2);
     MPI_Wait(pair, MPI_STATUS_IGNORE);
-    MPI_Allreduce_c(out, in, 6, MPI_INT, MPI_SUM, WORLD), collective("Allreduce_c", -1, 6, 6);
+    MPI_Allreduce_c(out, in, 6, MPI_INT, MPI_SUM, WORLD), collective("Allreduce", -1, 6, 6);
     MPI_Count counts[] = {1, 2, 3};
-    MPI_Reduce_scatter_c(out, in, counts, MPI_INT, MPI_SUM, WORLD), collective("Reduce_scatter_c", -1, 6, rank + 1);
+    MPI_Reduce_scatter_c(out, in, counts, MPI_INT, MPI_SUM, WORLD), collective("Reduce_scatter", -1, 6, rank + 1);
 #endif
 }
 

@@ -1,4 +1,5 @@
 /* Short jobs, chosen by the argument. */
+#include <omp.h>
 #include <sched.h>
 #include <signal.h>
 
@@ -13,6 +14,14 @@ static void imbalance(void) {
         MPI_Request request;
         MPI_Ibarrier(WORLD, &request);
         MPI_Wait(&request, MPI_STATUS_IGNORE);
+    }
+}
+
+static void hybrid(void) {
+    for (int step = 0; step < 4; step++) {
+#pragma omp parallel num_threads(2)
+        usleep(200000 * (omp_get_thread_num() + 1));
+        MPI_Barrier(WORLD);
     }
 }
 
@@ -54,9 +63,10 @@ static void ring(void) {
 }
 
 int main(int count, char **words) {
-    begin(strcmp(words[1], "tasks") ? MPI_THREAD_SINGLE : MPI_THREAD_MULTIPLE);
+    begin(strcmp(words[1], "tasks") ? MPI_THREAD_FUNNELED : MPI_THREAD_MULTIPLE);
     if (!strcmp(words[1], "imbalance")) imbalance();
     if (!strcmp(words[1], "abort") || !strcmp(words[1], "kill")) die(words[1][0] == 'k');
+    if (!strcmp(words[1], "hybrid")) hybrid();
     if (!strcmp(words[1], "tasks")) tasks();
     if (!strcmp(words[1], "ring")) ring();
     for (int i = 0, flag; !strcmp(words[1], "poll") && i < 100000; i++)
