@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
-use serde_json::Value;
+use serde_json::{Map, Value, json};
 use tempfile::TempDir;
 
 use super::{Ours, same, unpacked};
@@ -69,22 +69,36 @@ impl Readers {
             kernels.rows.iter().map(|row| row[2].parse::<u64>()).sum::<Result<u64, _>>()?;
         ensure!(runs == expected, "it finds {runs} kernels, not {expected}");
         let mut rows = found.len();
-        if let [original] = &unpacked(input, ours.folder)?[..] {
+        // With CUDA backtraces, the original has each call twice, and nsys-ai counts both.
+        let info: Value = serde_json::from_slice(&ours.run("info --format json", input)?)?;
+        if let [original] = &unpacked(input, ours.folder)?[..]
+            && info["notes"]["backtrace_rows"].is_null()
+        {
             for skill in SKILLS {
                 let [found, expected] =
                     [&export, original].map(|it| self.skill(&[skill], it, ours.folder));
                 // It cannot read all old exports.
-                let Ok(expected) = expected else { continue };
+                let Ok(mut expected) = expected else { continue };
                 let mut found = found?;
-                // Our export has the tables of enums, which old ones lack, and so tells it more.
-                for (index, row) in found.as_array_mut().into_iter().flatten().enumerate() {
-                    let is_told = |key: &String, _: &mut Value| expected[index].get(key).is_some();
-                    row.as_object_mut().into_iter().for_each(|row| row.retain(is_told));
-                }
+                let [ours, theirs] = [&mut found, &mut expected].map(|rows| {
+                    rows.as_array_mut().into_iter().flatten().filter_map(Value::as_object_mut)
+                });
+                ours.zip(theirs).for_each(|(ours, theirs)| keep_comparable(ours, theirs));
                 same(skill, &found, &expected)?;
                 rows += expected.as_array().map_or(0, Vec::len);
             }
         }
         Ok(rows)
+    }
+}
+
+fn keep_comparable(ours: &mut Map<String, Value>, theirs: &mut Map<String, Value>) {
+    // Real exports put the waits of a process on GPU 1 on GPU 0. Ours have them on their own GPU.
+    if theirs.get("present_devices").is_some_and(|devices| *devices != json!([0])) {
+        theirs.remove("sync_ms");
+    }
+    // That is also missing for old exports, which lack the tables of enums.
+    if !theirs.contains_key("sync_ms") {
+        ours.remove("sync_ms");
     }
 }
