@@ -14,7 +14,7 @@ pub const SMALL: Size = Size { events_per_rank: 37_500, ranks: 8 };
 pub const MEDIUM: Size = Size { events_per_rank: 375_000, ranks: 8 };
 pub const LARGE: Size = Size { events_per_rank: 3_750_000, ranks: 8 };
 pub const ONE_REPORT: Size = Size { events_per_rank: 3_000_000, ranks: 1 };
-pub const MANY_RANKS: Size = Size { events_per_rank: 2_000, ranks: 1_024 };
+const MANY_RANKS: Size = Size { events_per_rank: 2_000, ranks: 1_024 };
 
 #[derive(Clone, Copy, ValueEnum)]
 pub enum Case {
@@ -46,7 +46,7 @@ pub enum Case {
     Hta,
     /// A JSON trace of 5 GB, within the default memory budget
     LargeJson,
-    /// A store of 3 M events and of 1,024 ranks: its size, and its speed against the exports
+    /// A store of 3 M events and of 512 ranks: its size, and its speed against the exports
     Store,
     /// sql on 3 M events: scans and joins
     Sql,

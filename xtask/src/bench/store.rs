@@ -6,12 +6,15 @@ use std::process::Command;
 use anyhow::{Context, Result};
 use tempfile::TempDir;
 
-use super::cases::{MANY_RANKS, MEDIUM};
+use super::cases::MEDIUM;
+use super::inputs::Size;
 use super::measure::{self, Usage};
 use super::runner::Runner;
 use super::table::Target::AtMost;
 use super::table::{usage, verdict};
 use crate::corpus;
+
+const MANY_RANKS: Size = Size { events_per_rank: 2_000, ranks: 512 };
 
 const QUERIES: [(&str, &str); 5] = [
     ("a sum", "SELECT sum(duration_ns) FROM kernel"),
