@@ -56,7 +56,16 @@ impl Capture<'_> {
             |shelf: &&Shelf| shelves.contains(shelf) || (needs_ranges && **shelf == Shelf::Ranges);
         let mut records = Records::default();
         for shelf in Shelf::ALL.iter().filter(is_wanted) {
-            for (_, block) in self.blocks[rank].iter().filter(|(own, _)| own == shelf) {
+            let blocks = self.blocks[rank].iter().filter(|(own, _)| own == shelf);
+            // A list that grows leaves its earlier buffers in the heap. Room to spare is never touched.
+            let most = blocks.clone().map(|(_, block)| block.bytes() as usize).sum::<usize>()
+                / size_of::<Event>();
+            match shelf {
+                Shelf::Work => loader.events.work.reserve_exact(most),
+                Shelf::Calls => loader.events.calls.reserve_exact(most),
+                _ => {}
+            }
+            for (_, block) in blocks {
                 self.context.stop.check()?;
                 load([block.clone()], &mut records)?;
                 records.iter().for_each(|record| loader.add(record));
