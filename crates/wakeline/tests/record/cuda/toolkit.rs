@@ -79,10 +79,15 @@ impl Toolkit {
         let mut folders = self.folders("include");
         let header = fs::read_to_string(folders[0].join("cupti_activity.h")).unwrap();
         folders.push(build::packages(&[COMPILER_HEADERS]).join("nvidia/cu13/include"));
+        let types = header
+            .lines()
+            .filter_map(|line| line.strip_prefix("} CUpti_Activity")?.strip_suffix(';'));
+        let types: Vec<_> = types.collect();
         let newest = RECORDS.map(|record| {
-            let mut names = (2..30).rev().map(|number| format!("CUpti_Activity{record}{number}"));
-            let name = names.find(|name| header.contains(&format!("}} {name};")));
-            format!("-D{record}={}", name.unwrap_or(format!("CUpti_Activity{record}")))
+            let numbers =
+                types.iter().filter_map(|name| name.strip_prefix(record)?.parse::<u32>().ok());
+            let number = numbers.max().map(|number| number.to_string()).unwrap_or_default();
+            format!("-D{record}=CUpti_Activity{record}{number}")
         });
         folders.iter().map(|folder| format!("-isystem{}", folder.display())).chain(newest).collect()
     }
