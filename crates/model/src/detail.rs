@@ -336,6 +336,18 @@ pub struct Frame {
     pub depth: u32,
 }
 
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub struct CallPath {
+    pub visits: u64,
+    pub inclusive_ns: u64,
+    pub exclusive_ns: u64,
+    /// 0 for none.
+    pub parent: u32,
+    /// The key of its last span's kind, or a range's domain.
+    pub class: NameId,
+}
+
 pub const FILE_OPERATIONS: [&str; 6] = ["Other", "Open", "Close", "Read", "Write", "Metadata"];
 
 /// The tag of the `State` in which a thread does useful work.

@@ -90,6 +90,9 @@ kinds! {
     Reading "counter_reading" States,
     /// A Paraver record of types that no other kind stands for. Detail: each type, then its value.
     Foreign "other_events" Foreign,
+    /// A profile's totals, named after the path's last span. Tag: an id that is unique in its
+    /// source, and higher than its parent's. Detail: `CallPath`.
+    CallPath "call_path" Unplaced,
 }
 
 impl Kind {

@@ -14,7 +14,7 @@ mod record;
 
 pub use block::{Block, Cursor, Owner, Seen};
 pub use layout::{ENDED, HOLDER, Header, PAUSED, Pool};
-pub use names::Name;
+pub use names::{Fate, Name};
 pub use record::{Entry, Label, MAX_VALUES, Op, Place, Record, Value};
 
 /// The variable that leads a process to its pool: a nonce, a colon and a path.

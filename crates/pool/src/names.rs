@@ -1,5 +1,6 @@
 //! Texts that all processes of a pool refer to by number.
 
+use std::sync::atomic::AtomicU8;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
 
 use crate::Pool;
@@ -14,6 +15,17 @@ impl Name {
     pub const EMPTY: Self = Self(0);
 }
 
+/// What becomes of the calls of a function. It is kept with its name, for all processes to see.
+pub enum Fate {}
+
+impl Fate {
+    pub const KEPT: u8 = 0;
+    pub const FILTERED: u8 = 1;
+    pub const THROTTLED: u8 = 2;
+}
+
+/// A fate and a length.
+const HEAD_BYTES: u32 = 5;
 const MAX_LEN: usize = 1 << 20;
 const MAX_PROBES: usize = 128;
 
@@ -49,19 +61,27 @@ impl Pool {
         Name::EMPTY
     }
 
-    /// A name is the offset of its text, which follows its length.
+    /// A name is the offset of its text, which follows its fate and its length.
     fn store(self, text: &[u8]) -> Option<u32> {
         let grow = |used: u32| {
-            used.checked_add(text.len() as u32 + 4).filter(|&end| end as usize <= TEXT_BYTES)
+            used.checked_add(text.len() as u32 + HEAD_BYTES)
+                .filter(|&end| end as usize <= TEXT_BYTES)
         };
         let at = self.header().text_len.fetch_update(Relaxed, Relaxed, grow).ok()?;
         // SAFETY: these bytes were reserved just now.
         unsafe {
-            let place = self.text_area().add(at as usize);
+            let place = self.text_area().add(at as usize + 1);
             place.cast::<u32>().write_unaligned(text.len() as u32);
             place.add(4).copy_from_nonoverlapping(text.as_ptr(), text.len());
         }
-        Some(at + 4)
+        Some(at + HEAD_BYTES)
+    }
+
+    /// A [`Fate`]; `None` for the empty name.
+    pub fn fate(self, Name(at): Name) -> Option<&'static AtomicU8> {
+        let at = at.checked_sub(HEAD_BYTES).filter(|&at| (at as usize) < TEXT_BYTES)?;
+        // SAFETY: the bounds are checked, and the byte is used in no other way.
+        Some(unsafe { AtomicU8::from_ptr(self.text_area().add(at as usize)) })
     }
 
     /// `None` for what cannot be a name.

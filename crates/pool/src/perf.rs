@@ -23,6 +23,8 @@ pub struct Attributes {
 
 const _: () = assert!(size_of::<Attributes>() == 96);
 
+/// Of one thread.
+pub const MAX_COUNTERS: usize = 11;
 pub const SOFTWARE: u32 = 1;
 /// Bits of [`Attributes::flags`].
 pub const EXCLUDE_KERNEL: u64 = 1 << 5;

@@ -1,8 +1,10 @@
 //! The functions and the unwind tables of a program or library.
 
+use std::ffi::OsStr;
 use std::fs::File;
 use std::io::Write;
-use std::os::unix::fs::FileExt;
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::{FileExt, OpenOptionsExt};
 use std::sync::Arc;
 
 use framehop::{ExplicitModuleSectionInfo, MayAllocateDuringUnwind, Unwinder as _};
@@ -111,6 +113,16 @@ impl<'a> Sections<'a> {
         let rest: String = rest.iter().map(|byte| format!("{byte:02x}")).collect();
         File::open(format!("/usr/lib/debug/.build-id/{first:02x}/{rest}.debug")).ok()
     }
+}
+
+/// The process may be in a container.
+pub fn open_as_seen_by(pid: u32, path: &[u8]) -> Option<File> {
+    [&[format!("/proc/{pid}/root").as_bytes(), path].concat(), path].into_iter().find_map(|path| {
+        let path = std::path::Path::new(OsStr::from_bytes(path));
+        // Opening a device can have effects.
+        (path.is_absolute() && path.is_file()).then_some(())?;
+        File::options().read(true).custom_flags(libc::O_NONBLOCK).open(path).ok()
+    })
 }
 
 /// From the search table of `.eh_frame_hdr`, in the one encoding that linkers write.

@@ -5,12 +5,14 @@
 
 mod clock;
 pub mod control;
+mod counters;
 mod cpu;
 mod destination;
 pub mod doctor;
 mod drain;
 mod elf;
 mod environment;
+mod functions;
 mod gpus;
 mod job;
 mod journal;
@@ -18,6 +20,7 @@ mod libraries;
 mod options;
 mod pairing;
 mod perf;
+mod profile;
 mod program;
 pub mod remote;
 mod ring;
@@ -27,8 +30,11 @@ mod signals;
 mod sink;
 mod windows;
 
+pub use counters::{COUNTERS, Counter, DEFAULT_COUNTERS};
 pub use cpu::{Backtrace, Sampling};
+pub use functions::filter::Filter;
 pub use job::Job;
 pub use options::{GpuMetrics, Options, Trigger, TriggerSource};
+pub use profile::score;
 pub use session::{Summary, record};
 pub use signals::{end_like, signal_name, signal_number};

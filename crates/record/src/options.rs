@@ -5,8 +5,8 @@ use std::ops::RangeInclusive;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use crate::Sampling;
 use crate::runtimes::Runtime;
+use crate::{Counter, Filter, Sampling};
 
 #[derive(Default)]
 pub struct Options {
@@ -26,6 +26,10 @@ pub struct Options {
     pub settings: Vec<(&'static str, String)>,
     pub gpu_metrics: Option<GpuMetrics>,
     pub sampling: Sampling,
+    pub filter: Option<Filter>,
+    pub counters: Vec<Counter>,
+    /// Whether only the totals of call paths are kept.
+    pub is_profile: bool,
     /// Empty for all.
     pub ranks: Vec<RangeInclusive<u32>>,
     pub is_paused: bool,

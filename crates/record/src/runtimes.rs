@@ -111,6 +111,24 @@ pub const RUNTIMES: &[Runtime] = &[
             (Attach::Symbol("GOMP_parallel"), "hpc"),
         ],
     },
+    Runtime {
+        name: "pthread",
+        about: "Threads, locks and waits, with links to what ended each wait",
+        is_default: false,
+        attach: &[(Attach::Preload, "host")],
+    },
+    Runtime {
+        name: "functions",
+        about: "Functions that were built with -finstrument-functions",
+        is_default: true,
+        attach: &[(Attach::Preload, "host")],
+    },
+    Runtime {
+        name: "counters",
+        about: "The CPU's counters for each range and function",
+        is_default: false,
+        attach: &[],
+    },
 ];
 
 pub fn named(name: &str) -> Option<&'static Runtime> {

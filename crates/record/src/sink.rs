@@ -73,6 +73,20 @@ impl Sink {
         written.map_err(|error| format!("{:?} cannot be written: {error}", tail.path))
     }
 
+    /// Puts a new file in the output's place, so that a kill leaves the one or the other.
+    pub fn replace(&mut self, bytes: &[u8]) -> Result<(), String> {
+        let output = &mut self.output;
+        let mut replace = || {
+            let mut new =
+                tempfile::NamedTempFile::new_in(output.path.parent().unwrap_or(Path::new(".")))?;
+            new.as_file().set_permissions(output.file.metadata()?.permissions())?;
+            io::Write::write_all(&mut new, bytes)?;
+            (output.file, output.len) = (new.persist(&output.path)?, bytes.len() as u64);
+            io::Result::Ok(())
+        };
+        replace().map_err(|error| format!("{:?} cannot be written: {error}", output.path))
+    }
+
     /// Copies to the output what only the stage has.
     pub fn publish(&mut self) -> Result<(), String> {
         let (Some(stage), output) = (&self.stage, &mut self.output) else { return Ok(()) };

@@ -7,8 +7,8 @@ use clap::{CommandFactory, Parser};
 use wakeline_model::Result;
 
 use crate::commands::{
-    analyze, convert, demo, diff, doctor, efficiency, info, nsys2prv, record, report, sql, stats,
-    stragglers, top, verdict, view,
+    analyze, convert, demo, diff, doctor, efficiency, info, nsys2prv, record, report, score, sql,
+    stats, stragglers, top, verdict, view,
 };
 use crate::console;
 
@@ -47,6 +47,7 @@ enum Command {
     Top(top::Args),
     Record(record::Record),
     Profile(record::Profile),
+    Score(score::Args),
     Doctor(doctor::Args),
     Demo(demo::Args),
     Nsys2prv(nsys2prv::Args),
@@ -116,6 +117,7 @@ pub fn run() -> Result<()> {
         Command::Top(args) => top::run(&args),
         Command::Record(args) => args.run(),
         Command::Profile(args) => args.run(),
+        Command::Score(args) => score::run(&args),
         Command::Doctor(args) => doctor::run(&args),
         Command::Demo(args) => demo::run(&args),
         Command::Nsys2prv(args) => nsys2prv::run(&args),

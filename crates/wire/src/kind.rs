@@ -71,8 +71,8 @@ kinds! {
     Function = 32,
     /// Named after its cause. It starts on another thread of the process, which is its value.
     Wakeup = 33,
-    /// The totals of a call path. Its length less one, the kind of its last span, that span's first
-    /// value, visits, inclusive and exclusive ns. It follows the path that it extends.
+    /// The totals of a call path. Its id from 1, its parent's, the kind of its last span, the value
+    /// that completes that span's name, visits, inclusive and exclusive ns, bytes in a trace.
     CallPath = 34,
 
     /// Something about the recording, named by a key. Its value.
@@ -110,7 +110,7 @@ kinds! {
     OtherRange = 241,
     /// Named by a piece of a stack: its address. Then, with no name, the sample's registers.
     StackCopy = 248,
-    /// The thread's counters at the push or pop that follows.
+    /// The id of a thread's counters, and their values. It has a length at a pop, and none at a push.
     Readings = 249,
 }
 

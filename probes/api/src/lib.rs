@@ -12,6 +12,7 @@ pub mod loaded;
 mod real;
 mod spans;
 pub mod sys;
+mod tls;
 
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 

@@ -28,6 +28,13 @@ impl Lane {
         Call { lane: self, depth, start }
     }
 
+    /// The fastest way, for a span without values.
+    #[inline]
+    pub fn push_name(self, kind: Kind, name: Name) -> Call {
+        let (depth, start) = sys::wakeline_push_name(self.0, kind, name);
+        Call { lane: self, depth, start }
+    }
+
     /// Ends the innermost span, and gives its depth. Values, if any, replace those of the push.
     #[inline]
     pub fn pop(self, values: &[Value]) -> Option<u32> {

@@ -3,7 +3,7 @@
 use wakeline_pool::clock::Ticks;
 use wakeline_pool::{Label, Name, Op, Pool, Value};
 
-use crate::Event;
+use crate::{Event, Kind};
 
 /// The depth of a span that was not pushed.
 pub const NOT_PUSHED: u32 = u32::MAX;
@@ -24,8 +24,9 @@ unsafe extern "Rust" {
     /// Whether or not capture is on.
     pub safe fn wakeline_log(op: Op, event: &Event<'_>, time: u64, argument: u64);
     pub safe fn wakeline_lane(name: Name) -> u16;
-    /// These two give the depth, and the time if a record was logged, else 0.
+    /// These three give the depth, and the time if a record was logged, else 0.
     pub safe fn wakeline_push(lane: u16, event: &Event<'_>) -> (u32, Ticks);
+    pub safe fn wakeline_push_name(lane: u16, kind: Kind, name: Name) -> (u32, Ticks);
     pub safe fn wakeline_pop(lane: u16, depth: Option<u32>, values: &[Value]) -> (u32, Ticks);
     pub safe fn wakeline_pop_at(lane: u16, depth: u32, time: Ticks);
     /// Gives the call that the thread was in before.

@@ -4,8 +4,8 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use wakeline_pool::clock::Ticks;
 use wakeline_pool::{Label, Name, Op, Pool, Value};
-use wakeline_probe::Event;
 use wakeline_probe::sys::{self, Waiting};
+use wakeline_probe::{Event, Kind};
 
 use crate::{gate, lanes, nvtx, process, quick, thread};
 
@@ -41,6 +41,10 @@ exports! {
 
     fn wakeline_push(lane: u16, event: &Event<'_>) -> (u32, Ticks) {
         quick::push(lane, event.kind, event.label, event.values)
+    }
+
+    fn wakeline_push_name(lane: u16, kind: Kind, name: Name) -> (u32, Ticks) {
+        quick::push(lane, kind, Label::Name(name), &[])
     }
 
     fn wakeline_pop(lane: u16, depth: Option<u32>, values: &[Value]) -> (u32, Ticks) {

@@ -5,9 +5,9 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use wakeline_pool::clock::Ticks;
 use wakeline_pool::{Name, Op, Place, Value};
 use wakeline_probe::sys::NOT_PUSHED;
-use wakeline_probe::{Event, Kind, keeping_errno};
+use wakeline_probe::{Event, Kind, Lane, keeping_errno};
 
-use crate::{gate, process, thread};
+use crate::{counters, gate, process, thread};
 
 /// Static thread-local memory is scarce if the core is loaded late.
 const NEAR: usize = 16;
@@ -85,6 +85,10 @@ fn step(
         let floor = level.floor;
         *level = Level { depth: after, floor: after };
         let time = if is_on { clock() } else { 0 };
+        let is_region = lane != Lane::CALLS.0 && matches!(event.kind, Kind::Range | Kind::Function);
+        if counters::are_wanted() && is_on && is_region {
+            state.log_counters(op, time);
+        }
         if is_on && state.log(op, event, time, Place { lane, depth, floor }.word()) {
             return Some((depth, time));
         }

@@ -3,6 +3,7 @@
 //! It finds the recorder's pool, keeps each thread's place in it, follows `fork` and `exec`, and
 //! answers NVTX. The parts for other runtimes call it through `wakeline_probe`.
 
+mod counters;
 mod detect;
 mod exec;
 mod exports;
@@ -12,7 +13,6 @@ mod nvtx;
 mod process;
 mod quick;
 mod thread;
-mod tls;
 
 extern "C" fn on_load() {
     process::attach_or_give_up();

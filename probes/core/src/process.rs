@@ -89,6 +89,7 @@ fn begin(pool: Pool) {
     let launched = launched_rank(pool);
     let own_rank = || str::from_utf8(pool.setting("rank")?).ok()?.parse().ok();
     let is_left_out = !gate::begin(pool, launched.map(|(_, rank)| rank).or_else(own_rank));
+    crate::counters::begin(pool);
     POOL.get_or_init(|| pool);
 
     unsafe extern "C" {

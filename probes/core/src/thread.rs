@@ -3,12 +3,13 @@
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::atomic::{AtomicBool, compiler_fence};
 
-use wakeline_pool::{Cursor, Entry, Label, MAX_VALUES, Name, Op, Owner};
+use wakeline_pool::{Cursor, Entry, Label, MAX_VALUES, Name, Op, Owner, Value};
 use wakeline_probe::sys::Waiting;
 use wakeline_probe::{Event, Kind, keeping_errno};
 
+use crate::counters::Counters;
 use crate::lanes::Lanes;
-use crate::{gate, process, tls};
+use crate::{gate, process};
 
 /// It begins as all zero.
 #[repr(C)]
@@ -20,24 +21,27 @@ pub struct Thread {
     state: State,
 }
 
+wakeline_probe::thread_memory!(wakeline_thread: Thread);
+
 pub struct State {
     pub cursor: Cursor,
     /// 0 until the recorder has been told of the thread.
     tid: u32,
     waiting: Waiting,
     pub lanes: Lanes,
+    counters: Counters,
 }
 
 #[inline(always)]
 pub fn is_hidden() -> &'static AtomicBool {
     // SAFETY: it lasts as long as the thread, and no caller hands it to another.
-    unsafe { &(*tls::thread()).is_hidden }
+    unsafe { &(*wakeline_thread()).is_hidden }
 }
 
 /// `None` in a signal handler that has interrupted us.
 #[inline(always)]
 pub fn with<T>(act: impl FnOnce(&mut State) -> T) -> Option<T> {
-    let thread = tls::thread();
+    let thread = wakeline_thread();
     // SAFETY: only this thread gets here, and the flag keeps it from doing so twice at once.
     unsafe {
         let is_busy = &(*thread).is_busy;
@@ -121,6 +125,18 @@ impl State {
         true
     }
 
+    /// Goes before the record of a push or a pop at that time.
+    #[cold]
+    #[inline(never)]
+    pub fn log_counters(&mut self, op: Op, time: u64) {
+        let (Some(pool), mut values) = (process::pool(), [Value::Unknown; _]) else { return };
+        let len = keeping_errno(|| self.counters.read(pool, &mut values).len());
+        if len > 0 && pool.has_room() {
+            let event = Event::named(Kind::Readings, Name::EMPTY, &values[..len]);
+            self.log(Op::Span, &event, time, time - u64::from(op == Op::Pop));
+        }
+    }
+
     fn tell_name(&mut self) {
         let mut name = [0u8; 16];
         // SAFETY: the kernel writes 16 bytes at most.
@@ -149,23 +165,26 @@ impl State {
         self.cursor.seal();
         (self.tid, self.waiting) = (0, Waiting::default());
         self.lanes.free();
+        self.counters.close();
     }
 }
 
 /// Other libraries' handlers can run in the child before ours, while it still has the parent's block.
 pub extern "C" fn before_fork() {
     // SAFETY: as in `is_hidden`.
-    unsafe { &(*tls::thread()).was_hidden }.store(is_hidden().swap(true, Relaxed), Relaxed);
+    unsafe { &(*wakeline_thread()).was_hidden }.store(is_hidden().swap(true, Relaxed), Relaxed);
 }
 
 pub extern "C" fn after_fork() {
     // SAFETY: as in `is_hidden`.
-    is_hidden().store(unsafe { &(*tls::thread()).was_hidden }.load(Relaxed), Relaxed);
+    is_hidden().store(unsafe { &(*wakeline_thread()).was_hidden }.load(Relaxed), Relaxed);
 }
 
 /// The block is the parent's, and stays so.
 pub fn forget_in_child() {
     // SAFETY: the child has this thread alone, and is not inside `with` unless a handler forked.
-    let state = unsafe { &mut (*tls::thread()).state };
+    let state = unsafe { &mut (*wakeline_thread()).state };
     (state.cursor, state.tid, state.waiting) = Default::default();
+    // They count the parent's thread.
+    keeping_errno(|| state.counters.close());
 }

@@ -46,8 +46,10 @@ pub fn number(key: &str) -> Option<u64> {
 
 /// In ticks.
 static THRESHOLD: Setting = Setting::new(|| {
-    number("osrt-threshold").filter(|_| traces("osrt")).map(wakeline_probe::ticks_in)
+    let is_traced = traces("osrt") || traces("pthread");
+    number("osrt-threshold").filter(|_| is_traced).map(wakeline_probe::ticks_in)
 });
+static TIMES_ALL: Setting = Setting::new(|| traces("osrt").then_some(1));
 
 /// Whether a call that is known not to block can go untimed.
 #[inline(always)]
@@ -59,6 +61,7 @@ pub fn skips_quick_calls() -> bool {
 #[derive(Clone, Copy)]
 pub struct Call<F> {
     pub name: &'static Known,
+    pub is_pthread: bool,
     pub real: F,
 }
 
@@ -81,7 +84,7 @@ impl<F: Fn() -> isize + Copy> Call<F> {
     /// `if_logged` gets the result. It is `Copy`, so that unwinding finds nothing to drop here.
     #[inline(always)]
     pub fn timed_then(self, if_logged: impl FnOnce(isize, Span) + Copy) -> isize {
-        let Some(wait) = begin(self.name) else { return self.untimed() };
+        let Some(wait) = begin(self.name, self.is_pthread) else { return self.untimed() };
         let result = self.untimed();
         if let Some(span) = end(self.name, wait) {
             keeping_errno(|| if_logged(result, span));
@@ -91,8 +94,9 @@ impl<F: Fn() -> isize + Copy> Call<F> {
 }
 
 #[inline(never)]
-fn begin(name: &Known) -> Option<Wait> {
-    THRESHOLD.get().and_then(|_| wakeline_probe::wait(name.name()))
+fn begin(name: &Known, is_pthread: bool) -> Option<Wait> {
+    if is_pthread { THRESHOLD.get() } else { TIMES_ALL.get() }
+        .and_then(|_| wakeline_probe::wait(name.name()))
 }
 
 #[inline(never)]
@@ -165,7 +169,8 @@ macro_rules! wrappers {
             };
             // SAFETY: as above.
             let real = move || unsafe { real($($parameter),*) };
-            let $call = $crate::call::Call { name: &NAME, real };
+            let is_pthread = stringify!($name).starts_with("pthread_");
+            let $call = $crate::call::Call { name: &NAME, is_pthread, real };
             $body
         }
     };

@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use wakeline_probe::Real;
 
 use crate::call::{Call, on_load, skips_quick_calls, wrappers};
+use crate::wakeups::{awaiting, release, releasing};
 
 static TRY_MUTEX: Real = Real::new(c"pthread_mutex_trylock");
 static TRY_READ: Real = Real::new(c"pthread_rwlock_tryrdlock");
@@ -19,7 +20,7 @@ fn take(call: Call<impl Fn() -> isize + Copy>, attempt: Option<&Real>, lock: usi
     let is_taken = attempt.filter(|_| skips_quick_calls()).is_some_and(|attempt| unsafe {
         attempt.get::<unsafe extern "C" fn(usize) -> i32>().is_some_and(|real| real(lock) == 0)
     });
-    if is_taken { 0 } else { call.timed() }
+    if is_taken { 0 } else { awaiting(call, lock) }
 }
 
 /// A failed attempt changes the state of robust mutexes and of those with a priority protocol.
@@ -32,24 +33,33 @@ fn attempt_on(mutex: usize) -> Option<&'static Real> {
     (kind & ROBUST_OR_PRIORITY == 0).then_some(&TRY_MUTEX)
 }
 
+#[inline(always)]
+fn on_condition(call: Call<impl Fn() -> isize + Copy>, condition: usize, mutex: usize) -> isize {
+    release(mutex);
+    awaiting(call, condition)
+}
+
 wrappers! { _:
     (mutex) |call| take(call, attempt_on(mutex), mutex) => pthread_mutex_lock;
     (mutex, b) |call| take(call, attempt_on(mutex), mutex) => pthread_mutex_timedlock;
     (lock) |call| take(call, Some(&TRY_READ), lock) => pthread_rwlock_rdlock;
     (lock) |call| take(call, Some(&TRY_WRITE), lock) => pthread_rwlock_wrlock;
-    (a) |call| call.timed() => pthread_barrier_wait sem_wait;
-    (a, b) |call| call.timed() => pthread_rwlock_timedrdlock pthread_rwlock_timedwrlock
+    (a) |call| call.timed() => pthread_barrier_wait;
+    (lock) |call| awaiting(call, lock) => sem_wait;
+    (lock, b) |call| awaiting(call, lock) => pthread_rwlock_timedrdlock pthread_rwlock_timedwrlock
         sem_timedwait;
-    (a, b, c) |call| call.timed() => pthread_mutex_clocklock pthread_rwlock_clockrdlock
+    (lock, b, c) |call| awaiting(call, lock) => pthread_mutex_clocklock pthread_rwlock_clockrdlock
         pthread_rwlock_clockwrlock sem_clockwait;
-    (a, b, c, d) |call| call.timed() => pthread_cond_clockwait;
+    (lock) |call| releasing(call, lock) => pthread_mutex_unlock pthread_rwlock_unlock sem_post;
+    (condition, mutex, c, d) |call| on_condition(call, condition, mutex) => pthread_cond_clockwait;
 }
 
 // Our symbols have no version, so they also get the calls of programs that want the old conditions.
 // The two kinds cannot be mixed, and so all six functions lead to the new one.
 wrappers! { c"GLIBC_2.3.2":
-    (a) |call| call.untimed() => pthread_cond_destroy pthread_cond_signal pthread_cond_broadcast;
+    (a) |call| call.untimed() => pthread_cond_destroy;
     (a, b) |call| call.untimed() => pthread_cond_init;
-    (a, b) |call| call.timed() => pthread_cond_wait;
-    (a, b, c) |call| call.timed() => pthread_cond_timedwait;
+    (condition) |call| releasing(call, condition) => pthread_cond_signal pthread_cond_broadcast;
+    (condition, mutex) |call| on_condition(call, condition, mutex) => pthread_cond_wait;
+    (condition, mutex, c) |call| on_condition(call, condition, mutex) => pthread_cond_timedwait;
 }

@@ -1,11 +1,13 @@
 //! Threads' beginnings, ends and names.
 
 use std::ffi::{CStr, c_void};
+use std::sync::OnceLock;
 
-use wakeline_probe::{Event, Kind, Value, define};
+use wakeline_probe::{Event, Kind, Value, define, name, now};
 
 use crate::call::{Call, wrappers};
 use crate::timers;
+use crate::wakeups::{self, Cause};
 
 type Routine = unsafe extern "C-unwind" fn(usize) -> usize;
 
@@ -14,14 +16,48 @@ type Routine = unsafe extern "C-unwind" fn(usize) -> usize;
 struct Start {
     routine: Routine,
     argument: usize,
+    creator: Cause,
+}
+
+/// Unlike code after the thread's function, this also runs when it exits or is cancelled.
+fn note_end_at_exit() {
+    static KEY: OnceLock<Option<libc::pthread_key_t>> = OnceLock::new();
+    extern "C" fn at_exit(thread: *mut c_void) {
+        wakeups::note_release(thread as usize);
+    }
+    let mut key = 0;
+    // SAFETY: the handler stays loaded, as the library is never unmapped.
+    unsafe {
+        let make = || (libc::pthread_key_create(&mut key, Some(at_exit)) == 0).then_some(key);
+        KEY.get_or_init(make)
+            .map(|key| libc::pthread_setspecific(key, libc::pthread_self() as *const _));
+    }
+}
+
+#[inline(never)]
+fn begin(creator: Cause) {
+    timers::start_in_thread();
+    if wakeups::are_wanted() {
+        creator.log(name!("pthread_create"), now());
+        note_end_at_exit();
+    }
+}
+
+#[inline(always)]
+fn joining(call: Call<impl Fn() -> isize + Copy>, thread: usize) -> isize {
+    let result = call.timed();
+    if result as i32 == 0 && wakeups::are_wanted() {
+        wakeups::release_of(thread, 0).into_iter().for_each(|end| end.log(call.name.name(), now()));
+    }
+    result
 }
 
 unsafe extern "C-unwind" fn run(start: usize) -> usize {
     // SAFETY: `create` has handed it over.
-    let Start { routine, argument } = unsafe { (start as *const Start).read() };
+    let Start { routine, argument, creator } = unsafe { (start as *const Start).read() };
     // SAFETY: as above.
     unsafe { libc::free(start as *mut c_void) };
-    timers::start_in_thread();
+    begin(creator);
     // SAFETY: the program's function and argument.
     unsafe { routine(argument) }
 }
@@ -32,7 +68,7 @@ fn create(
     [thread, attributes, routine, argument]: [usize; 4],
 ) -> isize {
     type Create = unsafe extern "C-unwind" fn(usize, usize, Routine, *mut Start) -> isize;
-    if routine == 0 || !timers::are_wanted() {
+    if routine == 0 || !(timers::are_wanted() || wakeups::are_wanted()) {
         return call.timed();
     }
     // SAFETY: the types are those of `pthread_create`, and the new thread frees the memory.
@@ -42,9 +78,12 @@ fn create(
         if start.is_null() {
             return call.timed();
         }
-        start.write(Start { routine: std::mem::transmute::<usize, Routine>(routine), argument });
-        let result =
-            Call { name: call.name, real: || real(thread, attributes, run, start) }.timed();
+        let routine = std::mem::transmute::<usize, Routine>(routine);
+        let real = || {
+            start.write(Start { routine, argument, creator: Cause::here() });
+            real(thread, attributes, run, start)
+        };
+        let result = Call { name: call.name, is_pthread: true, real }.timed();
         (result as i32 != 0).then(|| libc::free(start.cast()));
         result
     }
@@ -78,9 +117,9 @@ fn naming(call: Call<impl Fn() -> isize + Copy>, thread: Option<usize>, name: us
 
 wrappers! { _:
     (a, b, c, d) |call| create(call, [a, b, c, d]) => pthread_create;
-    (a, b) |call| call.timed() => pthread_join;
-    (a, b, c) |call| call.timed() => pthread_timedjoin_np;
-    (a, b, c, d) |call| call.timed() => pthread_clockjoin_np;
+    (thread, b) |call| joining(call, thread) => pthread_join;
+    (thread, b, c) |call| joining(call, thread) => pthread_timedjoin_np;
+    (thread, b, c, d) |call| joining(call, thread) => pthread_clockjoin_np;
     (thread, name) |call| naming(call, Some(thread), name) => pthread_setname_np;
     (option, name, c, d, e) |call| match option as i32 {
         libc::PR_SET_NAME => naming(call, None, name),

@@ -66,6 +66,8 @@ pub enum Case {
     Nvtx,
     /// record of /bin/true against uftrace, and of xz against itself and perf
     Launch,
+    /// record of instrumented functions, against uftrace
+    Functions,
     /// record of Python calls, against VizTracer
     Python,
 }
@@ -100,6 +102,7 @@ impl Case {
             Self::TopMemory => super::top::memory(runner),
             Self::Python => super::record::python::run(runner),
             Self::Nvtx => super::record::nvtx::run(runner),
+            Self::Functions => super::record::calls::run(runner),
             Self::Launch => super::record::launch::run(runner),
         }
     }

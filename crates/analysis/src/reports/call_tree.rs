@@ -3,19 +3,23 @@
 use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
-use wakeline_model::detail::OPENMP_CONSTRUCTS;
+use wakeline_engine::sorting::Spool;
+use wakeline_model::detail::{CallPath, OPENMP_CONSTRUCTS};
 use wakeline_model::text::without_version;
-use wakeline_model::{Cell, Error, Event, Family, Kind, NameId, Result, TrackId};
+use wakeline_model::{Cell, Error, Event, Family, Kind, KindSet, NameId, Records, Result, TrackId};
 
-use crate::analysis::{Analysis, AnyAnalysis, Merge, Needs};
+use crate::analysis::{Analysis, AnyAnalysis, BatchId, Merge, Needs};
 use crate::keep::spread;
 use crate::out::Out;
 use crate::rounds::VISITED;
 use crate::view::{Part, View};
 use crate::{Data, Definition, Parameter, Request};
 
-const DATA: &[Data] =
-    &[Data { kinds: VISITED, what: "call or range", option: "--trace=cuda,nvtx,mpi" }];
+const DATA: &[Data] = &[Data {
+    kinds: VISITED.with(Kind::CallPath),
+    what: "call or range",
+    option: "--trace=cuda,nvtx,mpi",
+}];
 /// Each row of a tree is as long as its path is deep.
 const MAX_LEVEL: usize = 1000;
 const NONE: u32 = u32::MAX;
@@ -64,7 +68,7 @@ struct Key {
     track: Option<TrackId>,
     kind: Kind,
     name: NameId,
-    /// A domain, or a construct of OpenMP.
+    /// A domain, a construct of OpenMP, or the name of a profile's class.
     tag: u32,
 }
 
@@ -87,12 +91,19 @@ struct Profile {
     stacks: FxHashMap<TrackId, Vec<Open>>,
     /// The nodes of other threads.
     merged: Vec<Vec<(Key, Sums)>>,
+    /// The paths that a profile has added up already: those of this batch, and the rest by source.
+    pending: Vec<(Event, CallPath)>,
+    given: BTreeMap<u32, Vec<(Event, CallPath)>>,
 }
 
 impl Merge for Profile {
     fn merge(&mut self, other: Self) {
         self.merged.push(other.nodes);
         self.merged.extend(other.merged);
+        other
+            .given
+            .into_iter()
+            .for_each(|(source, paths)| self.given.entry(source).or_default().extend(paths));
     }
 }
 
@@ -110,7 +121,7 @@ struct Node<'a> {
 
 impl Node<'_> {
     fn add(&mut self, more: Sums) {
-        self.sums.visits += more.visits;
+        self.sums.visits = self.sums.visits.saturating_add(more.visits);
         self.sums.inclusive += more.inclusive;
         self.sums.exclusive += more.exclusive;
     }
@@ -126,6 +137,7 @@ fn label<'a>(view: &'a View<'_>, key: Key) -> Label<'a> {
             name,
         ),
         Kind::OpenMp if name.is_empty() => (kind, OPENMP_CONSTRUCTS[key.tag as usize]),
+        Kind::CallPath => (view.text(NameId(key.tag)), name),
         Kind::CudaApi => (kind, without_version(name)),
         _ => (kind, name),
     }
@@ -133,7 +145,19 @@ fn label<'a>(view: &'a View<'_>, key: Key) -> Label<'a> {
 
 impl Analysis for Profile {
     fn needs(&self) -> Needs {
-        Needs { visits: true, ..Needs::default() }
+        Needs { visits: true, events: KindSet::of(&[Kind::CallPath]), ..Needs::default() }
+    }
+
+    fn events(&mut self, events: &Records) {
+        let paths = events.iter().filter(|record| record.event.kind() == Kind::CallPath);
+        self.pending.extend(paths.map(|record| (*record.event, *record.detail())));
+    }
+
+    fn settle(&mut self, batch: BatchId, _: &Spool<'_>) -> Result<()> {
+        if !self.pending.is_empty() {
+            self.given.entry(batch.process.source).or_default().append(&mut self.pending);
+        }
+        Ok(())
     }
 
     fn visit(&mut self, event: &Event) {
@@ -183,9 +207,30 @@ impl Analysis for Profile {
 }
 
 impl Profile {
+    /// As the nodes that visits would have given.
+    fn nodes_of(&self, mut paths: Vec<(Event, CallPath)>) -> Vec<(Key, Sums)> {
+        paths.sort_by_key(|(event, _)| event.tag);
+        let node = |(event, path): &(Event, CallPath)| {
+            let parent = paths.binary_search_by_key(&path.parent, |(event, _)| event.tag);
+            let key = Key {
+                parent: parent.map_or(NONE, |index| index as u32),
+                track: self.is_split.then_some(event.track),
+                kind: Kind::CallPath,
+                name: event.name,
+                tag: path.class.0,
+            };
+            let (inclusive, exclusive) = (path.inclusive_ns.into(), path.exclusive_ns.into());
+            (key, Sums { visits: path.visits, inclusive, exclusive })
+        };
+        paths.iter().map(node).collect()
+    }
+
     /// One tree for each part, by labels: several ids can have the same.
     fn join<'a>(&mut self, view: &'a View<'_>) -> (Vec<Node<'a>>, BTreeMap<Part, usize>) {
         let (mut nodes, mut roots) = (Vec::<Node>::new(), BTreeMap::new());
+        for paths in std::mem::take(&mut self.given).into_values() {
+            self.merged.push(self.nodes_of(paths));
+        }
         for own in self.merged.drain(..).chain([std::mem::take(&mut self.nodes)]) {
             let mut places = Vec::new();
             for (key, sums) in own {

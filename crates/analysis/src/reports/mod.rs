@@ -13,6 +13,7 @@ mod naming;
 mod projection;
 mod push_pop_trace;
 mod range_kernels;
+mod region_counters;
 mod unified_memory;
 
 use crate::Definition;
@@ -54,6 +55,7 @@ pub const REPORTS: &[&Definition] = &[
     &gpu_metrics::RANGE_SUM,
     &cpu_samples::SUM,
     &bandwidth::FILE_SUM,
+    &region_counters::SUM,
     &call_tree::TREE,
     &call_tree::FLAT,
 ];

@@ -39,7 +39,7 @@ pub(super) fn follow(
             Kind::PushPop if is_mpi_domain(&view.domains[event.tag as usize]) => {
                 (Operation::Other, false)
             }
-            Kind::Link => {
+            Kind::Link if row.detail::<Link>().launch == 0 => {
                 if sends.get(&event.track).is_some_and(|(send, _)| event.start <= send.end)
                     && let Some((send, role)) = sends.remove(&event.track)
                 {

@@ -38,8 +38,8 @@ const FILE_CALLS: [&str; 25] = [
     "__overflow",
 ];
 
-/// These only describe other events, and are filtered through those.
-const UNFILTERED: KindSet = KindSet::of(&[Kind::Frame, Kind::GpuMetric]);
+/// These only describe other events, and are filtered through those; or they have no times.
+const UNFILTERED: KindSet = KindSet::of(&[Kind::Frame, Kind::GpuMetric, Kind::CallPath]);
 
 pub struct Scanner<'a> {
     plan: &'a Plan,

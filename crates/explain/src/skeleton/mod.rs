@@ -140,7 +140,9 @@ impl Skeleton {
         let views = capture.run.job.sources.iter().flat_map(|about| &about.communicators);
         let communicators = Communicators::new(views);
         let extent = capture.run.extent();
-        let are_paired = extent.count(Kind::Link) > 0;
+        let are_paired = extent.count(Kind::Link) > 0
+            // Other links, such as those between threads, are no messages.
+            && capture.run.job.sources.iter().any(|about| about.has_lines());
         let shelves = [Shelf::Work, Shelf::Calls, Shelf::Mpi, Shelf::Talks];
         let parts = capture.each_rank(&shelves, |rank, events| {
             let mut part = Self::default();

@@ -160,7 +160,7 @@ fn describe_kind(record: Record<'_>, sink: &mut impl Sink) {
                 }
             }
         }
-        Kind::SchedOut | Kind::Link | Kind::Reading => {}
+        Kind::SchedOut | Kind::Link | Kind::Reading | Kind::CallPath => {}
         Kind::CpuFault | Kind::GpuFault | Kind::Sample | Kind::Frame | Kind::FileAccess => {}
     }
 }

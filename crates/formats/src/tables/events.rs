@@ -3,8 +3,8 @@
 use std::mem::offset_of;
 
 use wakeline_model::detail::{
-    Allocation, COPY_KINDS, CudaEvent, FILE_OPERATIONS, Fault, Frame, Graph, Kernel, Link,
-    MEMORY_KINDS, Mpi, OPENMP_CONSTRUCTS, OpenAcc, Reading, Transfer, Wait,
+    Allocation, COPY_KINDS, CallPath, CudaEvent, FILE_OPERATIONS, Fault, Frame, Graph, Kernel,
+    Link, MEMORY_KINDS, Mpi, OPENMP_CONSTRUCTS, OpenAcc, Reading, Transfer, Wait,
 };
 use wakeline_model::{Flags, Kind, KindSet};
 
@@ -211,6 +211,15 @@ pub fn table(kind: Kind) -> Option<Table> {
             column("type", plain(WORD), "As in its `.pcf`"),
             column("value", plain(Part::Detail { offset: 8, width: 8 }), "As in its `.pcf`"),
             column("is_further_row", Flag(Flags::FURTHER_ROW), "It was in one record with the row before it"),
+        ]),
+        Kind::CallPath => ("The totals of a profile, named after the last span of their path", ON_THREAD, size_of::<CallPath>(), vec![
+            SOURCE,
+            column("path_id", plain(Part::Tag), "With `source`, it names the path"),
+            column("parent_id", unless_zero(at!(CallPath, parent)), "The path that it extends"),
+            column("type", Text(at!(CallPath, class)), "As in `call_tree`"),
+            column("visits", plain(at!(CallPath, visits)), "How often it was entered"),
+            column("inclusive_ns", plain(at!(CallPath, inclusive_ns)), "With its callees"),
+            column("exclusive_ns", plain(at!(CallPath, exclusive_ns)), "Without them"),
         ]),
         Kind::StartEnd | Kind::Mark | Kind::Pthread | Kind::SchedOut | Kind::MemoryInUse => return None,
     };

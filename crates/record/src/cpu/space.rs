@@ -1,17 +1,15 @@
 //! What a process has mapped, and the files behind it.
 
 use std::cell::RefCell;
-use std::ffi::OsStr;
 use std::fs::File;
-use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
+use std::os::unix::fs::MetadataExt;
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
 use super::message::Mapping;
 use crate::clock::wall_ns;
-use crate::elf::{Elf, Text};
+use crate::elf::{Elf, Text, open_as_seen_by};
 
 /// Each holds a descriptor.
 const MAX_FILES: usize = 256;
@@ -89,16 +87,6 @@ impl Files {
         let is_same = |file: &File| file.metadata().is_ok_and(is_same);
         Elf::read(&open_as_seen_by(pid, path).filter(is_same)?, path)
     }
-}
-
-/// The process may be in a container.
-pub fn open_as_seen_by(pid: u32, path: &[u8]) -> Option<File> {
-    [&[format!("/proc/{pid}/root").as_bytes(), path].concat(), path].into_iter().find_map(|path| {
-        let path = std::path::Path::new(OsStr::from_bytes(path));
-        // Opening a device can have effects.
-        (path.is_absolute() && path.is_file()).then_some(())?;
-        File::options().read(true).custom_flags(libc::O_NONBLOCK).open(path).ok()
-    })
 }
 
 #[cfg(test)]

@@ -1,6 +1,7 @@
-//! Samples and scheduling.
+//! Samples, scheduling and counters.
 
 use super::Finding;
+use crate::COUNTERS;
 use crate::cpu::{Backtrace, Rings, Sampling, open};
 
 pub fn examine() -> Vec<Finding> {
@@ -24,5 +25,16 @@ pub fn examine() -> Vec<Finding> {
             "set kernel.perf_event_paranoid to 2 or less; in a container, allow perf_event_open",
         ),
     };
-    vec![samples]
+    let allowed = COUNTERS.iter().filter(|counter| counter.is_allowed());
+    let names: Vec<_> = allowed.map(|counter| counter.name()).collect();
+    let counters = match names.first() {
+        Some(&"cycles") => Finding::works("counters", names.join(", ")),
+        Some(_) => Finding::limited(
+            "counters",
+            names.join(", "),
+            "this machine shows no hardware counters; a virtual one must pass them through",
+        ),
+        None => Finding::unavailable("counters", "perf_event was refused", "see `samples`"),
+    };
+    vec![samples, counters]
 }

@@ -6,10 +6,13 @@ use std::sync::atomic::Ordering::Relaxed;
 
 pub use processes::Processes;
 use wakeline_model::Loss;
+use wakeline_model::words::counted;
 use wakeline_pool::{Owner, Pool, Seen};
 use wakeline_wire::events::Event;
 
 use crate::clock::Clock;
+use crate::counters::Readings;
+use crate::functions::Functions;
 use crate::journal::Journal;
 use crate::pairing::{Emitter, Pairing};
 
@@ -19,6 +22,8 @@ pub struct Drain {
     began: i64,
     pub journal: Journal,
     pub processes: Processes,
+    pub functions: Functions,
+    pub readings: Readings,
     pairing: Pairing,
     /// By block: its ticket, and how many of its words have been read.
     progress: Vec<(u64, usize)>,
@@ -43,6 +48,8 @@ macro_rules! emitter {
             clock: &$drain.clock,
             began: $drain.began,
             journal: $journal,
+            functions: &mut $drain.functions,
+            readings: &mut $drain.readings,
             define: $define,
             values: Vec::new(),
         }
@@ -53,8 +60,20 @@ fn ignore(_: &mut Journal, _: Owner, _: &Event<'_, &[u8]>) {}
 
 impl Drain {
     pub fn new(pool: Pool, clock: Clock, journal: Journal, processes: Processes) -> Self {
-        let (pairing, progress, seen, words) = Default::default();
-        Self { pool, clock, began: journal.now, journal, processes, pairing, progress, seen, words }
+        let (functions, readings, pairing, progress, seen, words) = Default::default();
+        Self {
+            pool,
+            clock,
+            began: journal.now,
+            journal,
+            processes,
+            functions,
+            readings,
+            pairing,
+            progress,
+            seen,
+            words,
+        }
     }
 
     /// Reads all that was logged before this call.
@@ -119,6 +138,13 @@ impl Drain {
         self.pass();
         self.pairing.settle(emitter!(self));
         self.pairing.cut(self.journal.now, |_| true, emitter!(self));
+        self.functions.finish(self.pool, &mut self.journal);
+        if self.readings.missed > 0 {
+            let regions = counted(self.readings.missed, "region");
+            self.journal.warn(format!(
+                "{regions} got no counters: they could not be opened or read; try fewer"
+            ));
+        }
         self.flush();
     }
 }

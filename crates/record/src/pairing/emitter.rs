@@ -1,11 +1,13 @@
 //! Turns paired records into the events of a recording.
 
 use wakeline_model::Loss;
-use wakeline_pool::{Label, Name, Op, Owner, Pool, Record, Value};
+use wakeline_pool::{Label, Name, Op, Owner, Place, Pool, Record, Value};
 use wakeline_wire::Kind;
 use wakeline_wire::events::{self, Event, UNFINISHED};
 
 use crate::clock::Clock;
+use crate::counters::Readings;
+use crate::functions::Functions;
 use crate::journal::{Journal, Text};
 
 /// How far a foreign clock may stray from the run before its time is taken for damage.
@@ -33,6 +35,8 @@ pub struct Emitter<'a, D> {
     pub clock: &'a Clock,
     pub began: i64,
     pub journal: &'a mut Journal,
+    pub functions: &'a mut Functions,
+    pub readings: &'a mut Readings,
     /// Gets the definitions.
     pub define: D,
     pub values: Vec<Text<'static>>,
@@ -45,7 +49,7 @@ impl<D: FnMut(&mut Journal, Owner, &Event<'_, &[u8]>)> Emitter<'_, D> {
         owner: Owner,
         record: Record<'_>,
         valued: Record<'_>,
-        (start, end): (i64, i64),
+        ((start, end), ticks): ((i64, i64), Option<(u64, u64)>),
         flags: u8,
     ) {
         let (pool, kind) = (self.pool, record.kind());
@@ -70,6 +74,25 @@ impl<D: FnMut(&mut Journal, Owner, &Event<'_, &[u8]>)> Emitter<'_, D> {
                 }
             }));
         }
+        if known == Kind::Readings {
+            return self.readings.add(owner, record);
+        }
+        // As the probe decides it. Lane 0 is that of calls.
+        let is_region = || {
+            record.op == Op::Push
+                && Place::of(record.argument()).lane != 0
+                && matches!(known, Kind::Range | Kind::Function)
+        };
+        if let Some(ticks) = ticks.filter(|_| self.readings.are_taken() && is_region()) {
+            self.readings.attach(owner, ticks, &mut self.values);
+        }
+        let name = match (known, record.label()) {
+            (Kind::Function, Label::Name(place)) => {
+                self.functions.symbol(pool, owner.pid, place, self.journal)
+            }
+            _ => Some(name),
+        };
+        let Some(name) = name else { return };
         let event = Event {
             kind,
             pid: owner.pid,
@@ -106,13 +129,19 @@ impl<D: FnMut(&mut Journal, Owner, &Event<'_, &[u8]>)> Output for Emitter<'_, D>
         let time = |time| {
             if record.op == Op::SpanNs { self.clock.of_monotonic(time) } else { self.time(time) }
         };
-        self.emit(owner, record, ending.unwrap_or(record), (time(span.0), time(span.1)), flags);
+        self.emit(
+            owner,
+            record,
+            ending.unwrap_or(record),
+            ((time(span.0), time(span.1)), Some(span)),
+            flags,
+        );
     }
 
     fn unfinished(&mut self, owner: Owner, record: Record<'_>, start: u64, until: i64) {
         if self.journal.has_room_for_open_spans() {
             let start = self.time(start);
-            self.emit(owner, record, record, (start, until.max(start)), UNFINISHED);
+            self.emit(owner, record, record, ((start, until.max(start)), None), UNFINISHED);
         }
     }
 

@@ -12,9 +12,11 @@ use wakeline_pool::{PAUSED, Pool};
 
 use super::Session;
 use crate::clock::{Clock, has_steady_counter};
+use crate::counters::Readings;
 use crate::cpu::{Sampler, Source};
 use crate::drain::{Drain, Processes};
 use crate::environment::{self, Variable};
+use crate::functions::Functions;
 use crate::journal::Journal;
 use crate::libraries::Libraries;
 use crate::program::Program;
@@ -59,6 +61,7 @@ pub fn launch(options: &Options, signals: &Signals) -> Result<Session> {
     let stage = sink.stage().map(|path| path.as_os_str().as_encoded_bytes().to_vec());
     let ring_ns = options.ring.map(|length| length.as_nanos().try_into().unwrap_or(i64::MAX));
     let mut journal = Journal::new(sink, ring_ns, share(options, job), clock.read());
+    options.is_profile.then(|| journal.keep_only_totals());
     environment::describe(job, &mut journal);
     stage.into_iter().for_each(|path| journal.property("stage", &path));
     options
@@ -100,7 +103,10 @@ pub fn launch(options: &Options, signals: &Signals) -> Result<Session> {
     });
     let mut processes = Processes::default();
     processes.windows.has_trigger = options.trigger.is_some();
-    Ok(Session { pool, drain: Drain::new(pool, clock, journal, processes), sampler, program, file })
+    let mut drain = Drain::new(pool, clock, journal, processes);
+    drain.functions = Functions::new(options.filter.clone());
+    drain.readings = Readings::new(options.counters.clone());
+    Ok(Session { pool, drain, sampler, program, file })
 }
 
 /// This recorder's part of `--max-size`.

@@ -40,8 +40,13 @@ pub use projection::Projected;
 pub use stacks::Function;
 
 /// Waits and CUDA events show as the calls that made them; messages come from the matching.
-const KINDS: KindSet =
-    KindSet::ALL.without(KindSet::of(&[Kind::Sync, Kind::CudaEvent, Kind::Link, Kind::Reading]));
+const KINDS: KindSet = KindSet::ALL.without(KindSet::of(&[
+    Kind::Sync,
+    Kind::CudaEvent,
+    Kind::Link,
+    Kind::Reading,
+    Kind::CallPath,
+]));
 
 /// What every process's sweep needs.
 pub struct Plan<'a> {

@@ -11,6 +11,7 @@ pub mod info;
 pub mod nsys2prv;
 pub mod record;
 pub mod report;
+pub mod score;
 pub mod sql;
 pub mod stats;
 pub mod stragglers;

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use crate::cuda::toolkit::traced;
 use crate::support::{Kind, Lab, build};
 
 fn threads(case: &str) -> String {
@@ -15,7 +16,7 @@ fn direct_calls_agree_with_strace_under_all_their_names() {
         [(&[][..], "read", "pread"), (&hardened, "__read_chk", "__pread64_chk")]
     {
         let (lab, program) = (Lab::new(), build::with("cc", "cpu/io.c", None, flags));
-        let traced = |rounds: usize| -> BTreeMap<String, u64> {
+        let counted = |rounds: usize| -> BTreeMap<String, u64> {
             let line = format!("-c -U name,calls -o counts {program} {}", "x".repeat(rounds + 1));
             build::run(&mut lab.command_of("strace", &line));
             let counts = std::fs::read_to_string(lab.path("counts")).unwrap();
@@ -24,7 +25,7 @@ fn direct_calls_agree_with_strace_under_all_their_names() {
                 .collect()
         };
         // The loader makes calls too.
-        let (without, with) = (traced(0), traced(13));
+        let (without, with) = (counted(0), counted(13));
         lab.record(&format!("--osrt-threshold 0 {program} {}", "x".repeat(14)));
         let mut ours = BTreeMap::new();
         for row in lab.table("osrt_sum") {
@@ -127,4 +128,12 @@ fn a_thread_that_is_killed_in_a_call_shows_it() {
     let lab = Lab::new();
     let run = lab.finish(lab.command(&format!("record -o run {}", threads("killed"))), None);
     assert!(run.only("pthread_mutex_lock").is_unfinished);
+}
+
+#[test]
+fn a_gpu_that_waits_for_a_read_is_found() {
+    let lab = Lab::new();
+    lab.record(&traced("", "launch first sync read launch second sync"));
+    let rows = lab.json("analyze -q -f json -r io_starved run.wakeline");
+    assert!(rows[0]["I/O Time (ns)"].as_u64().unwrap() > 200_000_000, "{rows}");
 }

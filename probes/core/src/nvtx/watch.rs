@@ -8,7 +8,7 @@ use wakeline_pool::Pool;
 use wakeline_probe::{Event, Kind, Label};
 
 use super::attributes::Domain;
-use crate::{gate, thread, tls};
+use crate::{gate, thread};
 
 /// How many other names are told to the recorder, which lists them if the range never comes.
 const MAX_OTHERS: usize = 32;
@@ -30,7 +30,11 @@ pub struct Identity([u64; 2]);
 
 impl Identity {
     pub fn pushed(domain: Domain, depth: u32) -> Self {
-        Self([tls::thread() as u64, u64::from(domain.lane()) << 32 | u64::from(depth)])
+        // Any address in the thread's own memory tells it from the others.
+        Self([
+            thread::is_hidden().as_ptr() as u64,
+            u64::from(domain.lane()) << 32 | u64::from(depth),
+        ])
     }
 
     pub fn started(id: u64) -> Self {

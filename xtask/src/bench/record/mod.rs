@@ -1,5 +1,6 @@
 //! What recording costs a program, against open tracers.
 
+pub mod calls;
 pub mod launch;
 pub mod nvtx;
 pub mod python;

@@ -139,7 +139,7 @@ impl Writer<'_> {
                 out.insert("SAMPLING_CALLCHAINS", &[cells![id = tag, symbol = name, module = module, unresolved, stackDepth = it.depth]])
             }
             Kind::FileAccess => self.file_access(record, seat),
-            Kind::Link | Kind::State | Kind::Reading | Kind::Foreign | Kind::MemoryInUse => Ok(()),
+            Kind::Link | Kind::State | Kind::Reading | Kind::Foreign | Kind::CallPath | Kind::MemoryInUse => Ok(()),
         }
     }
 

@@ -20,7 +20,7 @@ use database::Database;
 
 /// The kinds that an export has no table for.
 pub const UNWRITTEN: KindSet =
-    KindSet::of(&[Kind::Link, Kind::State, Kind::Reading, Kind::Foreign]);
+    KindSet::of(&[Kind::Link, Kind::State, Kind::Reading, Kind::Foreign, Kind::CallPath]);
 
 /// Names the machine in a global id. Every real export has this one.
 const MACHINE: i64 = 1 << 48;

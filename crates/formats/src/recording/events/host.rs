@@ -29,7 +29,12 @@ impl Chunk<'_, '_, '_> {
 
     #[inline]
     pub fn range(&mut self, raw: &Raw<'_>, kind: Kind, span: (i64, i64)) {
-        let tag = raw.text(0).map_or(0, |domain| self.domain_tag(raw.pid, domain));
+        let is_function = raw.kind == Stored::Function as u8;
+        let tag = if is_function || raw.text(0).is_some() {
+            self.domain_tag(raw.pid, raw.text(0))
+        } else {
+            0
+        };
         let mut detail = std::mem::take(&mut self.reader.words);
         detail.clear();
         if let Some(number) = raw.integer(1) {
@@ -48,7 +53,7 @@ impl Chunk<'_, '_, '_> {
                 false => self.out.lose(Loss::Payloads),
             }
         }
-        let name = self.name(raw.name);
+        let name = if is_function { self.symbol(raw.name).full } else { self.name(raw.name) };
         self.push(raw, Place::Thread { tid: raw.tid }, event(kind, name, span, tag), &detail);
         self.reader.words = detail;
     }

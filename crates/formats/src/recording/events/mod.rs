@@ -3,6 +3,7 @@
 mod gpu;
 mod host;
 mod symbols;
+mod totals;
 
 use std::hash::{Hash, Hasher};
 
@@ -20,12 +21,18 @@ type Raw<'a> = events::Event<'a, u32>;
 /// A track, and the index of a batch.
 type Target = (TrackId, usize);
 
+/// The domain of instrumented functions, as for OTF2.
+const FUNCTIONS: &[u8] = b"Function";
+
 /// What a stored kind becomes.
 pub fn kinds_of(kind: Stored) -> KindSet {
     KindSet::of(match kind {
         Stored::Range | Stored::FreeRange | Stored::Mark => {
             &[Kind::PushPop, Kind::StartEnd, Kind::Mark]
         }
+        Stored::Function => &[Kind::PushPop, Kind::StartEnd, Kind::Mark],
+        Stored::Wakeup => &[Kind::Link],
+        Stored::CallPath => &[Kind::CallPath],
         Stored::OsCall => &[Kind::OsRuntime, Kind::Pthread],
         Stored::FileAccess => &[Kind::FileAccess],
         Stored::CudaCall => &[Kind::CudaApi],
@@ -69,7 +76,7 @@ struct Chunk<'a, 'r, 'c> {
     names: Vec<Option<NameId>>,
     symbols: FxHashMap<u32, symbols::Symbol>,
     /// By pid and text.
-    domains: FxHashMap<(u32, u32), u32>,
+    domains: FxHashMap<(u32, Option<u32>), u32>,
 }
 
 impl<'r> Reader<'r> {
@@ -117,7 +124,9 @@ impl Chunk<'_, '_, '_> {
             if raw.flags & UNFINISHED == 0 { raw.end - origin } else { Event::NO_END },
         );
         match kind {
-            Stored::Range => self.range(raw, Kind::PushPop, span),
+            Stored::CallPath => self.call_path(raw, span),
+            Stored::Wakeup => self.wakeup(raw),
+            Stored::Range | Stored::Function => self.range(raw, Kind::PushPop, span),
             Stored::FreeRange => self.range(raw, Kind::StartEnd, span),
             Stored::Mark => self.range(raw, Kind::Mark, span),
             Stored::Kernel | Stored::Copy | Stored::Memset | Stored::Graph => {
@@ -137,14 +146,16 @@ impl Chunk<'_, '_, '_> {
     }
 
     /// A domain is stored as its name, and the model wants a number that all chunks agree on.
-    fn domain_tag(&mut self, pid: u32, text: u32) -> u32 {
+    /// Without a text, it is that of functions.
+    fn domain_tag(&mut self, pid: u32, text: Option<u32>) -> u32 {
         if let Some(&tag) = self.domains.get(&(pid, text)) {
             return tag;
         }
         let mut hasher = FxHasher::default();
-        self.texts[text as usize].hash(&mut hasher);
+        let name = text.map_or(FUNCTIONS, |text| self.texts[text as usize]);
+        name.hash(&mut hasher);
         let id = (hasher.finish() % u64::from(u32::MAX - 1)) as u32 + 1;
-        let (key, name) = (DomainKey { process: self.out.process(pid), id }, self.name(text));
+        let (key, name) = (DomainKey { process: self.out.process(pid), id }, self.out.name(name));
         self.out.catalog().name_domain(key, 0, name);
         *self.domains.entry((pid, text)).or_insert(self.out.domain_tag(pid, id))
     }

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use clap::ValueHint;
 
-use super::{capture, cpu, sources};
+use super::{capture, cpu, functions, sources};
 use crate::options::values;
 
 /// Makes the value of an `Option<bool>` optional. `profile` requires it, as nsys does.
@@ -51,6 +51,8 @@ pub struct Args {
     pub cuda: super::cuda::Args,
     #[command(flatten)]
     pub cpu: cpu::Args,
+    #[command(flatten)]
+    pub functions: functions::Args,
     #[command(flatten)]
     pub capture: capture::Args,
     #[command(flatten)]

@@ -4,6 +4,7 @@ mod args;
 mod capture;
 mod cpu;
 mod cuda;
+mod functions;
 pub mod name;
 mod nsys;
 mod python;
@@ -147,6 +148,7 @@ fn options(
     args.sources.apply(is_profile, &mut options)?;
     args.cuda.apply(&mut options)?;
     args.cpu.apply(&mut options);
+    args.functions.apply(&mut options)?;
     args.capture.apply(&mut options)?;
     Ok(options)
 }

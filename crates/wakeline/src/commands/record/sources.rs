@@ -12,7 +12,7 @@ use super::nsys::OTHER_TRACES;
 fn trace_help() -> String {
     let line = |runtime: &runtimes::Runtime| {
         format!(
-            "\n  {:<9}{}{}",
+            "\n  {:<11}{}{}",
             runtime.name,
             runtime.about,
             if runtime.is_default { " [default]" } else { "" }

@@ -41,13 +41,14 @@ pub fn run(
     }
     let Catalogue { noun, known, lacking, defaults } = *catalogue;
     let context = args.running.context()?;
-    let is_otf2 = |input: &PathBuf| {
+    let has_call_paths = |input: &PathBuf| {
         let files = Inputs::list(&context, input, &args.reading.input_options());
         files.iter().any(|(file, _)| {
             file.extension().is_some_and(|end| end == "otf2") || is_store_of_otf2(file)
-        })
+        }) || files.first().is_some_and(|(file, _)| wakeline_record::score::is_profile(file))
     };
-    let profiles = asked.is_empty() && noun == "report" && args.inputs.first().is_some_and(is_otf2);
+    let profiles =
+        asked.is_empty() && noun == "report" && args.inputs.first().is_some_and(has_call_paths);
     let defaults = if profiles { DEFAULT_OTF2_REPORTS } else { defaults };
     let names = asked
         .iter()

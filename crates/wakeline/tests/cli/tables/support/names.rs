@@ -7,7 +7,7 @@ pub const REPORTS: &str = "cuda_api_gpu_sum cuda_api_sum cuda_api_trace cuda_gpu
     nvtx_pushpop_trace nvtx_startend_sum openacc_sum openmp_sum osrt_sum um_sum um_total_sum \
     um_cpu_page_faults_sum nccl_op_sum mpi_op_sum nccl_bandwidth_sum mpi_bandwidth_sum \
     gpu_metric_sum gpu_metric_kern_sum gpu_metric_nvtx_sum cpu_sample_sum file_io_sum \
-    call_tree flat_profile";
+    region_counter_sum call_tree flat_profile";
 
 pub const RULES: &str = "cuda_memcpy_async cuda_memcpy_sync cuda_memset_sync cuda_api_sync \
     gpu_gaps gpu_time_util launch_bound alloc_in_loop copy_no_overlap io_starved findings";

@@ -71,6 +71,7 @@ int main(int count, char **words) {
         ON("init") cudaSetDevice(0);
         ON("launch") launch(*++word, 1000, 1);
         ON("hang") launch("hangs", 1000000000000, 1);
+        ON("read") { if (fread((char[9]){0}, 1, 9, popen("sleep 0.3", "r"))) exit(5); }
         ON("sync") cudaDeviceSynchronize();
         ON("start") cudaProfilerStart();
         ON("stop") cudaProfilerStop();

@@ -1,10 +1,13 @@
 //! Gathers events and definitions into chunks, and counts those that cannot be kept.
 
+mod totals;
+
 use std::collections::BTreeMap;
 
+use totals::Totals;
 use wakeline_model::Loss;
 use wakeline_wire::events::{Encoder, Event, UNFINISHED, Value};
-use wakeline_wire::{DEFINITIONS, EVENTS, GPU_SAMPLES, Kind, pack, pack_records};
+use wakeline_wire::{EVENTS, GPU_SAMPLES, Kind, pack, pack_records};
 
 use crate::ring::{Packed, Ring};
 use crate::sink::{RESERVE, Sink};
@@ -20,6 +23,8 @@ pub type Text<'a> = Value<&'a [u8]>;
 pub struct Journal {
     pub sink: Sink,
     ring: Option<Ring>,
+    /// With these, no event is written.
+    totals: Option<Box<Totals>>,
     max_bytes: u64,
     is_at_limit: bool,
     events: Encoder,
@@ -45,6 +50,7 @@ impl Journal {
             ring: ring_ns
                 .map(|ns| Ring::new(ns, max_bytes.map(|bytes| bytes.saturating_sub(2 * RESERVE)))),
             max_bytes: max_bytes.unwrap_or(u64::MAX),
+            totals: None,
             is_at_limit: false,
             events: Encoder::default(),
             definitions: Encoder::default(),
@@ -61,7 +67,9 @@ impl Journal {
 
     #[inline]
     pub fn event(&mut self, event: &Event<'_, &[u8]>) {
-        if !self.is_announced[usize::from(event.kind)] {
+        if let Some(totals) = &mut self.totals {
+            return totals.profile.add(event);
+        } else if !self.is_announced[usize::from(event.kind)] {
             self.is_announced[usize::from(event.kind)] = true;
             self.define(Kind::Holds, b"", &[Value::Integer(event.kind.into())]);
         }
@@ -117,6 +125,9 @@ impl Journal {
     /// Chunks get smaller near `--max-size`, so that the last one fits.
     #[inline]
     pub fn is_full(&self) -> bool {
+        if let Some(totals) = &self.totals {
+            return totals.profile.is_batch_full();
+        }
         let room = if self.is_at_limit {
             CHUNK_BYTES
         } else {
@@ -127,11 +138,21 @@ impl Journal {
     }
 
     pub fn has_events(&self) -> bool {
-        self.events.count() > 0
+        self.events.count() > 0 || self.totals.is_some()
     }
 
     /// Ends the chunks. `list_open` adds the spans that are still open.
     pub fn flush(&mut self, list_open: impl FnOnce(&mut Self)) {
+        if let Some(totals) = &mut self.totals {
+            totals.profile.is_listing = true;
+            let is_due = self.now >= totals.due;
+            list_open(self);
+            self.totals.iter_mut().for_each(|totals| totals.profile.end_batch());
+            if is_due {
+                self.write_totals();
+            }
+            return;
+        }
         let records = self.events.count();
         for (pid, end) in std::mem::take(&mut self.open_until) {
             let (kind, name) = (Kind::OpenUntil as u8, &b""[..]);
@@ -196,6 +217,9 @@ impl Journal {
     }
 
     fn write_definitions(&mut self, is_last: bool) {
+        if self.totals.is_some() {
+            return self.write_totals();
+        }
         // Counts change with every chunk, and must not use up the reserve before the last.
         let has_room =
             self.sink.len().saturating_add(RESERVE / 2) < self.max_bytes && self.waiting.is_empty();
@@ -209,12 +233,8 @@ impl Journal {
             }
             self.losses = losses;
         }
-        let records = self.definitions.count();
-        if records > 0 {
-            let (plain, span) = self.definitions.take();
-            self.waiting
-                .extend(pack_records(DEFINITIONS, records, span, &plain).unwrap_or_default());
-        }
+        let chunk = self.pack_definitions();
+        self.waiting.extend(chunk);
         let is_first = self.sink.len() == 0;
         if !self.waiting.is_empty() && self.sink.append(&self.waiting, is_last || is_first).is_ok()
         {
