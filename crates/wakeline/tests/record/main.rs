@@ -18,6 +18,7 @@ mod processes;
 mod profiles;
 mod python;
 mod samples;
+mod stored;
 mod support;
 mod survival;
 mod unharmed;
