@@ -29,7 +29,7 @@ losses! {
     UnfinishedLeftOut "unfinished_left_out" "spans never ended, and were left out",
     ChangesThread "changes_thread" "ranges end on another thread, and were left out of the projection",
     WholeGraphs "whole_graphs" "graphs were traced whole, so their kernels and copies are missing; \
-        to see them, use `nsys profile --cuda-graph-trace=node`",
+        to see them, profile with `--cuda-graph-trace=node`",
     Unattributed "unattributed" "GPU operations have no recorded launch, so they belong to no call or range",
     MissingName "missing_name" "names are missing from the string table",
     Backtraces "backtrace_rows" "duplicate backtrace rows of CUDA calls were left out",

@@ -113,7 +113,8 @@ impl Analysis for GpuTrace {
                     .into_iter()
                     .chain(kernel.block)
                     .chain([kernel.registers])
-                    .map(Cell::whole);
+                    // No kernel has none of these, so the source does not tell.
+                    .map(|number| if number == 0 { Cell::Empty } else { Cell::whole(number) });
                 let shared =
                     [kernel.static_shared_bytes, kernel.dynamic_shared_bytes].map(Cell::megabytes);
                 launch
