@@ -48,8 +48,9 @@ ORDER BY "Total Time (ns)" DESC
 
 -- query: cuda_gpu_trace
 SELECT start AS "Start (ns)", ns AS "Duration (ns)", correlation AS CorrId,
-    gridX AS GrdX, gridY AS GrdY, gridZ AS GrdZ, blockX AS BlkX, blockY AS BlkY, blockZ AS BlkZ,
-    registersPerThread AS "Reg/Trd", staticSharedMemory / 1e6 AS "StcSMem (MB)",
+    nullif(gridX, 0) AS GrdX, nullif(gridY, 0) AS GrdY, nullif(gridZ, 0) AS GrdZ,
+    nullif(blockX, 0) AS BlkX, nullif(blockY, 0) AS BlkY, nullif(blockZ, 0) AS BlkZ,
+    nullif(registersPerThread, 0) AS "Reg/Trd", staticSharedMemory / 1e6 AS "StcSMem (MB)",
     dynamicSharedMemory / 1e6 AS "DymSMem (MB)", bytes / 1e6 AS "Bytes (MB)",
     bytes * (1000000000 / ns) / 1e6 AS "Throughput (MB/s)",
     (SELECT label FROM memory_kinds WHERE id = src) AS SrcMemKd,
