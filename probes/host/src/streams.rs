@@ -16,7 +16,9 @@ struct Layout {
     write_base: usize,
     write_at: usize,
     write_end: usize,
-    others: [usize; 7],
+    buffer_base: usize,
+    buffer_end: usize,
+    others: [usize; 5],
     file: i32,
 }
 
@@ -29,24 +31,24 @@ struct Held {
     room: usize,
 }
 
+macro_rules! field {
+    ($stream:ident.$name:ident) => {
+        // SAFETY: the program has passed it as an open stream.
+        unsafe { (&raw const (*($stream as *const Layout)).$name).read_volatile() }
+    };
+}
+
 impl Held {
     #[inline(always)]
     fn by(stream: usize) -> Self {
-        let stream = stream as *const Layout;
-        if stream.is_null() {
+        if stream == 0 {
             return Self { file: usize::MAX, unread: 0, unwritten: 0, room: 0 };
         }
-        macro_rules! field {
-            ($name:ident) => {
-                // SAFETY: the program has passed it as an open stream.
-                unsafe { (&raw const (*stream).$name).read_volatile() }
-            };
-        }
         Self {
-            file: field!(file) as usize,
-            unread: field!(read_end).saturating_sub(field!(read_at)),
-            unwritten: field!(write_at).saturating_sub(field!(write_base)),
-            room: field!(write_end).saturating_sub(field!(write_at)),
+            file: field!(stream.file) as usize,
+            unread: field!(stream.read_end).saturating_sub(field!(stream.read_at)),
+            unwritten: field!(stream.write_at).saturating_sub(field!(stream.write_base)),
+            room: field!(stream.write_end).saturating_sub(field!(stream.write_at)),
         }
     }
 }
@@ -68,6 +70,23 @@ fn reading(
     })
 }
 
+/// Text tools make a call for each line, and would be a quarter slower if all were timed.
+#[inline(always)]
+fn reading_line(
+    call: Call<impl Fn() -> isize + Copy>,
+    (stream, delimiter): (usize, usize),
+    got: impl Fn(usize) -> usize + Copy,
+) -> isize {
+    let (at, end) = (field!(stream.read_at), field!(stream.read_end));
+    // After `ungetc` they can point to memory that another thread is about to free.
+    let is_in_buffer =
+        field!(stream.buffer_base) <= at && at < end && end <= field!(stream.buffer_end);
+    // SAFETY: the buffer lasts until the stream is closed.
+    let has_line =
+        || !unsafe { libc::memchr(at as *const _, delimiter as i32, end - at) }.is_null();
+    reading(call, (stream, if is_in_buffer && has_line() { 0 } else { ANY }), got)
+}
+
 /// `most` is `usize::MAX` for a flush.
 #[inline(always)]
 fn writing(
@@ -84,6 +103,10 @@ fn writing(
         let bytes = all.saturating_sub(Held::by(stream).unwritten);
         (bytes > 0).then(|| log_file(before.file, Operation::Write, bytes, time));
     })
+}
+
+fn unless_failed(len: usize) -> usize {
+    (len as isize).max(0) as usize
 }
 
 fn len(text: usize) -> usize {
@@ -130,6 +153,7 @@ fn standard_output() -> usize {
 }
 
 const ANY: usize = usize::MAX;
+const NEWLINE: usize = b'\n' as usize;
 
 wrappers! { _:
     (a, size, count, stream)
@@ -138,13 +162,13 @@ wrappers! { _:
     (a, b, size, count, stream)
         |call| reading(call, (stream, size.wrapping_mul(count)), |count| count * size)
         => __fread_chk __fread_unlocked_chk;
-    (a, most, stream) |call| reading(call, (stream, most as u32 as usize), len)
+    (a, b, stream) |call| reading_line(call, (stream, NEWLINE), len)
         => fgets fgets_unlocked;
-    (a, b, most, stream) |call| reading(call, (stream, most as u32 as usize), len)
+    (a, b, c, stream) |call| reading_line(call, (stream, NEWLINE), len)
         => __fgets_chk __fgets_unlocked_chk;
-    (a, b, stream) |call| reading(call, (stream, ANY), |len| (len as isize).max(0) as usize)
+    (a, b, stream) |call| reading_line(call, (stream, NEWLINE), unless_failed)
         => getline;
-    (a, b, c, stream) |call| reading(call, (stream, ANY), |len| (len as isize).max(0) as usize)
+    (a, b, delimiter, stream) |call| reading_line(call, (stream, delimiter), unless_failed)
         => getdelim __getdelim;
     (a, size, count, stream)
         |call| writing(call, (stream, size.wrapping_mul(count)), |count| count * size)

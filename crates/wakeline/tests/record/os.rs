@@ -69,6 +69,16 @@ fn files_and_sockets_have_their_names_and_bytes() {
         lab.run(&format!("convert -o {output} run.wakeline")).exits(0);
     }
 
+    // Only the calls that have to fill the buffer are timed, and they have all the bytes.
+    let run = lab.record(&format!("--osrt-threshold 1 {program}"));
+    let reads = run
+        .of(Kind::FileAccess)
+        .into_iter()
+        .filter(|one| one.name.ends_with("/lines") && one.values[0] == 3);
+    assert_eq!(reads.map(|one| one.values[1].as_u64().unwrap()).sum::<u64>(), 110_000);
+    let line_calls = run.names(Kind::OsCall).into_iter().filter(|name| name.contains("get"));
+    assert!(line_calls.count() < 200);
+
     let run = lab.record(&format!("--osrt-threshold 25000000 --osrt-file-access=false {program}"));
     assert!(run.of(Kind::OsCall).iter().all(|call| call.end - call.start > 24_000_000));
     assert_eq!((run.named("nanosleep").len(), run.of(Kind::FileAccess).len()), (1, 0));

@@ -34,6 +34,13 @@ int main(int count, char **words) {
     while (fread(bytes, 1, 333, stream)) {}
     fclose(stream);
 
+    stream = fopen("lines", "w+");
+    for (int line = 0; line < 10000; line++) fputs("0123456789\n", stream);
+    rewind(stream);
+    char *line = NULL;
+    for (size_t room = 0; getline(&line, &room, stream) > 0 && fgets(bytes, 5000, stream);) {}
+    fclose(stream);
+
     // These get the numbers that the streams had.
     int ends[2];
     assert(socketpair(AF_UNIX, SOCK_STREAM, 0, ends) == 0);
