@@ -77,7 +77,7 @@ fn an_input_is_never_overwritten() {
 #[test]
 fn an_output_in_an_unknown_format_is_bad_usage() {
     let sandbox = one_rank();
-    sandbox.run("convert --force -o a.sqlite a.sqlite").exits(2).says(&[".prv"]);
+    sandbox.run("convert --force -o a.sqlite a.sqlite").exits(1).says(&["is an input"]);
     sandbox.run("convert -o out.txt a.sqlite").exits(2).says(&[".prv"]);
     assert_eq!(sandbox.files("."), ["a.sqlite"]);
 }
