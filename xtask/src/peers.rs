@@ -78,6 +78,45 @@ pub fn pytorch() -> Result<PathBuf> {
     Ok(folder)
 }
 
+/// Open MPI's launcher, for a job that stays on this machine and shares its cores.
+pub fn open_mpi(ranks: u32) -> Command {
+    let mut command = Command::new("mpirun.openmpi");
+    command.args([
+        "--allow-run-as-root",
+        "--oversubscribe",
+        "--bind-to",
+        "none",
+        "-n",
+        &ranks.to_string(),
+    ]);
+    let settings = [
+        ("mpi_yield_when_idle", "1"),
+        ("oob_tcp_if_include", "lo"),
+        ("pml", "ob1"),
+        ("btl", "self,vader"),
+    ];
+    command.args(settings.iter().flat_map(|&(key, value)| ["--mca", key, value]));
+    command.env("OMP_WAIT_POLICY", "passive");
+    command
+}
+
+/// The folder of Debian's Clang 19. It is only unpacked, as installing its OpenMP removes EZTrace.
+pub fn clang() -> Result<PathBuf> {
+    const PACKAGES: &str = "clang-19 clang-tools-19 libclang-common-19-dev libclang-cpp19 libllvm19 \
+        libomp-19-dev libomp5-19 llvm-19-linker-tools";
+    let folder = workspace::target_folder("peers")?.join("clang-19");
+    if !folder.exists() {
+        eprintln!("Unpacking Clang into {folder:?}");
+        let (work, mut unpack) =
+            (tempfile::tempdir_in(workspace::target_folder("peers")?)?, Command::new("sh"));
+        let script =
+            format!("apt-get download {PACKAGES}; for one in *.deb; do dpkg -x $one all; done");
+        process::run(unpack.current_dir(&work).args(["-ec", &script]))?;
+        fs::rename(work.path().join("all"), &folder)?;
+    }
+    Ok(folder.join("usr/lib/llvm-19"))
+}
+
 pub fn nvitop() -> Result<PathBuf> {
     install("nvitop", "1.7.2", "nvitop")
 }

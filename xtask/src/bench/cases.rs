@@ -70,6 +70,8 @@ pub enum Case {
     Functions,
     /// record of Python calls, against VizTracer
     Python,
+    /// record of MPI calls, against EZTrace, and of LAMMPS
+    Mpi,
 }
 
 impl Case {
@@ -100,6 +102,7 @@ impl Case {
             Self::ManyRanks => super::explain::growth(runner),
             Self::Top => super::top::against_peers(runner),
             Self::TopMemory => super::top::memory(runner),
+            Self::Mpi => super::record::mpi::run(runner),
             Self::Python => super::record::python::run(runner),
             Self::Nvtx => super::record::nvtx::run(runner),
             Self::Functions => super::record::calls::run(runner),

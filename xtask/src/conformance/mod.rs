@@ -17,6 +17,7 @@ mod nsys2prv;
 mod otf2;
 mod perfetto;
 mod pertalde;
+mod programs;
 mod pytorch;
 mod read_back;
 mod rocm;
@@ -87,6 +88,8 @@ enum Part {
     Torch,
     /// record of clpeak on an OpenCL device; only when named, or with --full
     Opencl,
+    /// record of LAMMPS, HPC Challenge, GROMACS and Clang's OpenMP; only when named, or with --full
+    Programs,
     /// report and view, in Chromium
     Browser,
     /// OTF2, against the official library
@@ -137,6 +140,9 @@ pub fn run(options: &Options) -> Result<bool> {
     }
     if options.part.map_or(options.full && options.only.is_empty(), |part| part == Part::Opencl) {
         passed &= clpeak::run(&workspace::wakeline(options.wakeline.as_deref())?)?;
+    }
+    if options.part.map_or(options.only.is_empty() && options.full, |part| part == Part::Programs) {
+        passed &= programs::run(&workspace::wakeline(options.wakeline.as_deref())?)?;
     }
     type Check = fn(&Corpus, &Path) -> Result<bool>;
     let checks: [(Part, Check); 2] = [(Part::Rocm, rocm::run), (Part::Perfetto, perfetto::run)];

@@ -2,6 +2,7 @@
 
 pub mod calls;
 pub mod launch;
+pub mod mpi;
 pub mod nvtx;
 pub mod python;
 
