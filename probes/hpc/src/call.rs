@@ -98,6 +98,13 @@ impl Call {
         }
     }
 
+    /// As [`Self::forward`], with one argument replaced.
+    #[inline]
+    pub fn forward_with(&self, place: usize, word: Word) -> Word {
+        let words = std::array::from_fn(|at| if at == place { word } else { self.words[at] });
+        self.hook.function.with(&words, self.real)
+    }
+
     /// Handles the call unless the thread is in another, as when MPI-IO sends messages.
     #[inline(always)]
     pub fn if_outermost(&mut self, handle: impl FnOnce(&mut Self) -> Word) -> Word {

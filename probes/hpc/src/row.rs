@@ -135,11 +135,11 @@ impl Entry {
 
     /// Ends the call, if no row has.
     #[inline]
-    pub fn end(self) {
-        match self.state {
+    pub fn end(&mut self) {
+        match std::mem::replace(&mut self.state, State::Left(None)) {
             State::Entered(call) => _ = call.leave(&[]),
             State::Polling(start) => {
-                let (Self { name, class, .. }, end, [gap, length]) = (self, now(), *POLL_LIMITS);
+                let (&Self { name, class, .. }, end, [gap, length]) = (&*self, now(), *POLL_LIMITS);
                 let goes_on = |run: &Polls| {
                     run.name == name && start <= run.times.1 + gap && start < run.times.0 + length
                 };
@@ -159,7 +159,7 @@ impl Entry {
 /// Runs a call whose row is known on entry.
 #[inline]
 pub fn log(call: &Call, row: &Row) -> Word {
-    let entry = Entry::new(call, row);
+    let mut entry = Entry::new(call, row);
     let result = call.forward();
     entry.end();
     result

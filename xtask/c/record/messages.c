@@ -1,4 +1,4 @@
-/* Prints the nanoseconds of one MPI call, in the best of ten bursts of messages to itself. */
+/* Prints the CPU time in nanoseconds of one MPI call, in the best of ten bursts of messages to itself. */
 #include <mpi.h>
 #include <stdio.h>
 #include <time.h>
@@ -8,7 +8,7 @@
 
 static double now(void) {
     struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
     return time.tv_sec * 1e9 + time.tv_nsec;
 }
 

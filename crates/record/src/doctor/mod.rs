@@ -2,6 +2,7 @@
 
 mod cpu;
 mod devices;
+mod hpc;
 mod recorder;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -50,6 +51,7 @@ pub fn examine() -> Vec<Finding> {
         recorder::examine,
         cpu::examine,
         devices::examine,
+        hpc::examine,
         // Last, as it leaves threads behind.
         recorder::examine_gpus,
     ];

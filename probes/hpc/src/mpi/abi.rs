@@ -30,6 +30,8 @@ pub struct Abi {
     pub root: i32,
     /// Cartesian, graph and distributed graph.
     pub topologies: [i32; 3],
+    /// `MPI_THREAD_MULTIPLE`.
+    pub most_threads: i32,
     pub world: Word,
     pub own: Word,
     pub no_communicator: Word,
@@ -48,6 +50,7 @@ const MPICH: Abi = Abi {
     no_process: -1,
     root: -3,
     topologies: [2, 1, 3],
+    most_threads: 3,
     world: Word(0x4400_0000),
     own: Word(0x4400_0001),
     no_communicator: Word(0x0400_0000),
@@ -66,6 +69,7 @@ const STANDARD: Abi = Abi {
     no_process: -3,
     root: -4,
     topologies: [211, 212, 213],
+    most_threads: 4096,
     world: Word(0x101),
     own: Word(0x102),
     no_communicator: Word(0x100),
@@ -111,6 +115,7 @@ impl Library {
             status_bytes: 24,
             no_process: -2,
             topologies: [1, 2, 3],
+            most_threads: 3,
             world: variable(c"ompi_mpi_comm_world")?,
             own: variable(c"ompi_mpi_comm_self")?,
             no_communicator: variable(c"ompi_mpi_comm_null")?,
@@ -153,5 +158,5 @@ functions! {
     Cartdim_get Comm_create_group Comm_create_keyval Comm_free Comm_group Comm_rank
     Comm_remote_group Comm_set_attr Comm_size Comm_test_inter Dist_graph_neighbors_count Get_count
     Get_elements_x Graph_neighbors_count Group_free Group_incl Group_size Group_translate_ranks
-    Irecv Send Test Test_cancelled Topo_test Type_size_x
+    Irecv Query_thread Send Test Test_cancelled Topo_test Type_size_x
 }

@@ -8,7 +8,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use rustc_hash::FxHashMap;
 use wakeline_probe::{Event, Kind, Name, define, unobserved};
 
-use super::{Mpi, Traced, ask, is_success, lock};
+use super::{Mpi, Traced, ask, is_success};
 use crate::call::{Function, Word};
 use crate::row::{self, ANY, NOBODY, Row};
 
@@ -79,7 +79,7 @@ impl Mpi {
     pub fn communicator(&self, word: Word) -> Option<Communicator> {
         match self.abi.handle(word) {
             handle if handle == self.abi.world => Some(self.world),
-            handle => lock(&self.communicators).by_handle.get(&handle).copied(),
+            handle => self.communicators.take().by_handle.get(&handle).copied(),
         }
     }
 
@@ -135,7 +135,7 @@ impl Mpi {
             }
             groups.sort();
         }
-        lock(&self.communicators).add(handle, hash((parent.map(|it| it.identity), groups)), new);
+        self.communicators.take().add(handle, hash((parent.map(|it| it.identity), groups)), new);
     }
 }
 
@@ -158,13 +158,13 @@ impl Traced<'_> {
     pub fn copy_communicator(&self, new: usize) -> Word {
         let (result, parent) = self.on_parent(true);
         if let Some(parent) = parent.filter(|_| is_success(result)) {
-            lock(&self.mpi.communicators).add(self.pointed(new), hash(parent.identity), parent);
+            self.mpi.communicators.take().add(self.pointed(new), hash(parent.identity), parent);
         }
         result
     }
 
     pub fn free_communicator(&self) -> Word {
-        let known = lock(&self.mpi.communicators).by_handle.remove(&self.pointed(0));
+        let known = self.mpi.communicators.take().by_handle.remove(&self.pointed(0));
         row::log(self.call, &Row { communicator: known.map(|it| it.number), ..Row::default() })
     }
 }

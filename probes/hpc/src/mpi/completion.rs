@@ -1,8 +1,7 @@
 //! Calls that start, complete or give up requests. They have a row for each.
 
-use super::requests::Request;
 use super::table::Which;
-use super::{Traced, ask, is_success, lock};
+use super::{Traced, ask, is_success};
 use crate::call::{Word, with_room};
 use crate::row::{Class, Entry, Row};
 
@@ -30,7 +29,7 @@ impl Traced<'_> {
         // Open MPI gives a request a new handle if its last send is still on its way.
         self.with_handles(array, count, 0, |before, _| {
             let result = self.call.forward();
-            let mut requests = lock(&self.mpi.requests);
+            let mut requests = self.mpi.requests.take();
             for index in (0..count).filter(|_| is_success(result)) {
                 let [old, new] = [before, array].map(|all| self.mpi.abi.handle_at(all, index));
                 let Some((number, request)) = requests.find(old, u64::MAX) else { continue };
@@ -76,8 +75,8 @@ impl Traced<'_> {
     }
 
     #[inline]
-    pub fn complete(&mut self, which: Which, polls: bool) -> Word {
-        let (mpi, (array, count), words) = (self.mpi, self.requests(which), self.call.words);
+    pub fn complete(&self, which: Which, polls: bool) -> Word {
+        let (mpi, (array, count), words) = (self.mpi, self.requests(which), &self.call.words);
         let has_flag = polls && which != Which::Several;
         let (place, statuses) = match which {
             Which::One => (1, 1),
@@ -88,26 +87,28 @@ impl Traced<'_> {
         let (flag, place) = (has_flag.then_some(words[place]), place + usize::from(has_flag));
         let is_ignored = words[place] == mpi.abi.no_status;
         self.with_handles(array, count, if is_ignored { statuses } else { 0 }, |before, spare| {
-            let mut call = crate::call::Call { words, ..*self.call };
-            call.words[place] = if is_ignored { spare } else { words[place] };
+            let statuses = if is_ignored { spare } else { words[place] };
             let (serial, first) = {
-                let mut requests = lock(&mpi.requests);
+                let mut requests = mpi.requests.take();
                 // If it never returns, this tells what it waited for.
                 let only = (count == 1 && !polls).then(|| mpi.abi.handle_at(before, 0));
                 let found = only.and_then(|only| requests.find(only, u64::MAX));
                 let first = found.filter(|(_, it)| it.is_active).map(|(number, _)| naming(number));
                 (requests.serial, first.unwrap_or(Row::of(Class::StartWait)))
             };
-            let mut entry =
-                if polls { Entry::poll(&call, first.class) } else { Entry::new(&call, &first) };
-            let result = call.forward();
+            let mut entry = if polls {
+                Entry::poll(self.call, first.class)
+            } else {
+                Entry::new(self.call, &first)
+            };
+            let result = self.call.forward_with(place, statuses);
 
             let mut done = |index: usize, status: Option<usize>| {
-                let status = status.map(|at| call.words[place].plus(at * mpi.abi.status_bytes));
+                let status = status.map(|at| statuses.plus(at * mpi.abi.status_bytes));
                 let handle = (index < count).then(|| mpi.abi.handle_at(before, index));
-                handle
-                    .into_iter()
-                    .for_each(|handle| self.retire((handle, serial), status, &mut entry));
+                handle.into_iter().for_each(|handle| {
+                    self.retire((handle, serial), status, first.request.is_some(), &mut entry)
+                });
             };
             let number =
                 |array: Word, at| usize::try_from(array.at::<i32>(at)).unwrap_or(usize::MAX);
@@ -127,35 +128,38 @@ impl Traced<'_> {
     }
 
     /// Logs that a request is complete. A receive that went otherwise than it was posted, as one
-    /// with a wildcard does, gets its message in this row.
+    /// with a wildcard does, gets its message in this row. It `is_named` if the entry has its number.
     #[inline]
-    fn retire(&self, (handle, serial): (Word, u64), status: Option<Word>, entry: &mut Entry) {
-        let mut requests = lock(&self.mpi.requests);
-        let Some((number, found)) = requests.find(handle, serial) else { return };
-        let request = std::mem::replace(found, Request { is_active: false, ..*found });
-        if !request.is_active {
-            return;
-        }
+    fn retire(
+        &self,
+        (handle, serial): (Word, u64),
+        status: Option<Word>,
+        is_named: bool,
+        entry: &mut Entry,
+    ) {
+        let mut requests = self.mpi.requests.take();
+        let Some((number, request)) = requests.complete(handle, serial) else { return };
         let actual = status.filter(|_| request.is_receive).map(|status| {
             let is_void =
                 request.is_cancelled && ask::<i32>(self.mpi.real.Test_cancelled, status) != 0;
-            if is_void { request.row.void() } else { self.mpi.received(&request, status) }
+            if is_void { request.row.void() } else { self.mpi.received(request, status) }
         });
-        entry.add(&actual.filter(|&row| row != request.row).map_or(naming(number), receiving));
-        if !request.is_persistent {
-            requests.remove(handle, serial);
+        match actual {
+            Some(row) if row != request.row => entry.add(&receiving(row)),
+            _ if is_named => entry.end(),
+            _ => entry.add(&naming(number)),
         }
     }
 
     pub fn cancel(&self) -> Word {
-        if let Some((_, request)) = lock(&self.mpi.requests).find(self.pointed(0), u64::MAX) {
+        if let Some((_, request)) = self.mpi.requests.take().find(self.pointed(0), u64::MAX) {
             request.is_cancelled = true;
         }
         self.plain()
     }
 
     pub fn free_request(&self) -> Word {
-        lock(&self.mpi.requests).remove(self.pointed(0), u64::MAX);
+        self.mpi.requests.take().remove(self.pointed(0), u64::MAX);
         self.plain()
     }
 }

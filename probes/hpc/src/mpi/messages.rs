@@ -3,7 +3,7 @@
 use super::communicators::Communicator;
 use super::requests::Request;
 use super::table::Mode;
-use super::{Mpi, Traced, is_success, lock};
+use super::{Mpi, Traced, is_success};
 use crate::call::Word;
 use crate::row::{ANY, Class, Entry, NOBODY, Row};
 
@@ -68,7 +68,7 @@ impl Traced<'_> {
     /// Runs a call that writes a request to the place `at`.
     #[inline]
     pub fn post(&self, mut request: Request, mode: Mode, at: usize) -> Word {
-        let number = lock(&self.mpi.requests).reserve();
+        let number = self.mpi.requests.take().reserve();
         request.row.request = Some(number);
         (request.is_persistent, request.is_active) =
             (mode == Mode::Persistent, mode != Mode::Persistent);
@@ -87,8 +87,8 @@ impl Traced<'_> {
     #[inline]
     fn keep(&self, number: u32, request: Request, result: Word, at: usize) -> Word {
         match is_success(result) {
-            true => lock(&self.mpi.requests).add(number, self.pointed(at), request),
-            false => lock(&self.mpi.requests).release(number),
+            true => self.mpi.requests.take().add(number, self.pointed(at), request),
+            false => self.mpi.requests.take().release(number),
         }
         result
     }
@@ -145,7 +145,7 @@ impl Traced<'_> {
         let status = (mode == Mode::Blocking).then(|| self.status(last, &mut spare));
         if status.is_none() {
             // It is stored as a start of two messages. MPICH leaves its status empty.
-            let (class, request) = (Class::StartWait, Some(lock(&self.mpi.requests).reserve()));
+            let (class, request) = (Class::StartWait, Some(self.mpi.requests.take().reserve()));
             (send.class, receive.is_active) = (class, true);
             receive.row = Row { class, request, received: receive.row.bytes, ..receive.row };
         }
@@ -175,7 +175,7 @@ impl Traced<'_> {
             // The bytes are the receive's.
             entry.add(&Row { bytes: None, ..row });
             if takes {
-                let mut probed = lock(&self.mpi.probed);
+                let mut probed = self.mpi.probed.take();
                 let number = probed.reserve();
                 probed.add(number, self.pointed(message), Request { row, ..wanted });
             }
@@ -185,7 +185,7 @@ impl Traced<'_> {
     }
 
     pub fn receive_probed(&mut self, mode: Mode) -> Word {
-        let known = lock(&self.mpi.probed).remove(self.pointed(3), u64::MAX);
+        let known = self.mpi.probed.take().remove(self.pointed(3), u64::MAX);
         let unknown = Request { row: Row::of(Class::PointToPoint), ..Request::default() };
         self.receive_as(known.unwrap_or(unknown), mode, 4)
     }

@@ -9,19 +9,20 @@ mod meeting;
 mod messages;
 mod remote;
 mod requests;
+mod shared;
 mod table;
 
-use std::sync::{Mutex, OnceLock};
+use std::sync::OnceLock;
 
 use abi::{Abi, Functions, Library};
 use communicators::{Communicator, Communicators};
 use requests::Requests;
+use shared::Shared;
 use table::Shape;
 use wakeline_probe::loaded::Object;
 use wakeline_probe::{Event, Kind, define, intern, unobserved, warn};
 
 use crate::call::{Call, Function, Word};
-use crate::lock;
 use crate::redirect::{self, Plan};
 use crate::row::{self, Entry, Row};
 
@@ -33,10 +34,10 @@ struct Mpi {
     abi: Abi,
     real: Functions,
     world: Communicator,
-    communicators: Mutex<Communicators>,
-    requests: Mutex<Requests>,
+    communicators: Shared<Communicators>,
+    requests: Shared<Requests>,
     /// Messages that a probe has taken, and that are not received yet.
-    probed: Mutex<Requests>,
+    probed: Shared<Requests>,
 }
 
 /// A call, with what tells how to read it.
@@ -68,16 +69,22 @@ pub fn attach(object: Object) {
             name.strip_suffix("_c").map_or((name, false), |name| (name, true));
         let shape = table::shape(name.strip_prefix("MPI_")?)?;
         let handler = move |call: &mut Call| match (shape, MPI.get()) {
+            (Shape::SessionInit, known) => {
+                // A session has a level of threading of its own.
+                shared::expect_threads();
+                if known.is_none() {
+                    warn(
+                        "MPI is traced from MPI_Init on, and the program began a session before that",
+                    );
+                }
+                call.forward()
+            }
             (_, Some(mpi)) if std::ptr::eq(mpi.library, library) => {
                 call.if_outermost(|call| Traced { mpi, call, has_large_counts }.handle(shape))
             }
             (Shape::Init, None) => init(library, call),
             (Shape::Init, Some(_)) => {
                 warn("the program has started a second MPI library, which is not traced");
-                call.forward()
-            }
-            (Shape::SessionInit, _) => {
-                warn("MPI is traced from MPI_Init on, and the program began a session before that");
                 call.forward()
             }
             _ => call.forward(),
@@ -115,7 +122,7 @@ fn init(library: &'static Library, call: &mut Call) -> Word {
         let mpi = is_success(result).then(|| MPI.get_or_init(|| Mpi::new(library, abi, real)));
         mpi.zip(meeting).into_iter().for_each(|(mpi, meeting)| clocks::begin(mpi, &meeting));
     });
-    entry.into_iter().for_each(Entry::end);
+    entry.iter_mut().for_each(Entry::end);
     result
 }
 
@@ -123,11 +130,14 @@ impl Mpi {
     fn new(library: &'static Library, abi: Abi, real: Functions) -> Self {
         let (rank, size) = (ask(real.Comm_rank, abi.world), ask(real.Comm_size, abi.world));
         row::define_rank(rank, size);
+        let mut level = abi.most_threads;
+        real.Query_thread.call([Word::to(&mut level)]);
+        (level >= abi.most_threads).then(shared::expect_threads);
         Self {
             world: Communicator::within(row::WORLD, rank, size),
-            communicators: Mutex::new(Communicators::new(abi.own)),
-            requests: Mutex::default(),
-            probed: Mutex::default(),
+            communicators: Shared::new(Communicators::new(abi.own)),
+            requests: Shared::default(),
+            probed: Shared::default(),
             library,
             abi,
             real,

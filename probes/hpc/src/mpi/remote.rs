@@ -1,6 +1,6 @@
 //! One-sided calls. A target is a rank of the communicator that its window was made from.
 
-use super::{Traced, is_success, lock};
+use super::{Traced, is_success};
 use crate::call::Word;
 use crate::row::{self, Row};
 
@@ -10,19 +10,19 @@ impl Traced<'_> {
         let row = Row { communicator: known.map(|it| it.number), ..Row::default() };
         let result = row::log(self.call, &row);
         if let Some(known) = known.filter(|_| is_success(result)) {
-            lock(&self.mpi.communicators).by_window.insert(self.pointed(new), known);
+            self.mpi.communicators.take().by_window.insert(self.pointed(new), known);
         }
         result
     }
 
     pub fn free_window(&self) -> Word {
-        lock(&self.mpi.communicators).by_window.remove(&self.pointed(0));
+        self.mpi.communicators.take().by_window.remove(&self.pointed(0));
         self.plain()
     }
 
     pub fn access(&self, bytes: Option<i64>, target: usize, window: usize) -> Word {
         let (mpi, words) = (self.mpi, &self.call.words);
-        let known = lock(&mpi.communicators).by_window.get(&mpi.abi.handle(words[window])).copied();
+        let known = mpi.communicators.take().by_window.get(&mpi.abi.handle(words[window])).copied();
         let (communicator, peer) =
             (known.map(|it| it.number), mpi.peer(known, words[target].int()));
         row::log(self.call, &Row { communicator, peer: Some(peer), bytes, ..Row::default() })

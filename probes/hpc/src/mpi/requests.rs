@@ -57,6 +57,7 @@ impl Requests {
     }
 
     /// What a handle meant when `serial` had this value, and the next newer one that has it.
+    #[inline]
     fn search(&self, handle: Word, serial: u64) -> Option<(u32, Option<u32>)> {
         let (mut number, mut newer) = (*self.newest.get(&handle)?, None);
         while self.slots[number as usize].serial >= serial {
@@ -71,14 +72,30 @@ impl Requests {
     }
 
     pub fn remove(&mut self, handle: Word, serial: u64) -> Option<Request> {
-        let (number, newer) = self.search(handle, serial)?;
-        let Slot { request, older, .. } = self.slots[number as usize];
-        match (newer, older) {
-            (Some(newer), _) => self.slots[newer as usize].older = older,
+        let found = self.search(handle, serial)?;
+        self.unlink(handle, found);
+        Some(self.slots[found.0 as usize].request)
+    }
+
+    /// Gives it if it was active. Only a persistent one stays.
+    #[inline]
+    pub fn complete(&mut self, handle: Word, serial: u64) -> Option<(u32, &Request)> {
+        let found @ (number, _) = self.search(handle, serial)?;
+        let request = &mut self.slots[number as usize].request;
+        std::mem::take(&mut request.is_active).then_some(())?;
+        if !request.is_persistent {
+            self.unlink(handle, found);
+        }
+        Some((number, &self.slots[number as usize].request))
+    }
+
+    #[inline]
+    fn unlink(&mut self, handle: Word, (number, newer): (u32, Option<u32>)) {
+        match (newer, self.slots[number as usize].older) {
+            (Some(newer), older) => self.slots[newer as usize].older = older,
             (None, Some(older)) => _ = self.newest.insert(handle, older),
             (None, None) => _ = self.newest.remove(&handle),
         }
         self.release(number);
-        Some(request)
     }
 }
