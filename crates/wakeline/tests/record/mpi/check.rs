@@ -26,6 +26,23 @@ pub fn efficiency(lab: &Lab) -> Value {
     lab.json("efficiency --format json run.wakeline")["runs"][0].clone()
 }
 
+/// The metrics of what lies between `MPI_Init` and `MPI_Finalize`, where work was planted. How long
+/// ranks take to start depends on the machine.
+pub fn planted(lab: &Lab) -> Value {
+    let rows = lab.table("mpi_event_trace");
+    let times = |name: &str, column: &str| -> Vec<i64> {
+        rows.iter()
+            .filter(|row| row["Event"] == name)
+            .filter_map(|row| row[column].as_i64())
+            .collect()
+    };
+    let from = times("MPI_Init_thread", "End (ns)").into_iter().max().unwrap();
+    let to = times("MPI_Finalize", "Start (ns)").into_iter().min().unwrap();
+    lab.json(&format!("efficiency --format json --filter-time {from}/{to} run.wakeline"))["runs"][0]
+        ["metrics"]
+        .clone()
+}
+
 /// Each message has its line in Paraver, and both of its records in OTF2.
 pub fn messages(lab: &Lab) {
     let wanted = expected(lab, "message");

@@ -76,7 +76,7 @@ fn a_planted_imbalance_gives_its_load_balance_and_its_straggler() {
     let lab = Lab::new();
     Mpi::Open.record_each(&lab, 2, &Mpi::Open.scene("imbalance"));
     // One rank works twice as long as the other.
-    let balance = check::efficiency(&lab)["metrics"]["load_balance"].as_f64().unwrap();
+    let balance = check::planted(&lab)["load_balance"].as_f64().unwrap();
     assert!((balance - 0.75).abs() < 0.02, "{balance}");
     let said = lab.run("stragglers run.wakeline").exits(0).stdout;
     assert!(said.starts_with("Rank 1 "), "{said}");
@@ -147,7 +147,7 @@ fn threads_within_ranks_get_their_own_part_of_the_tree() {
     let lab = Lab::new();
     let line = format!("-t mpi,openmp -e OMP_WAIT_POLICY=passive {}", Mpi::Open.scene("hybrid"));
     Mpi::Open.record_each(&lab, 2, &line);
-    let metrics = &check::efficiency(&lab)["metrics"];
+    let metrics = &check::planted(&lab);
     let is_near = |key: &str, wanted: f64| (metrics[key].as_f64().unwrap() - wanted).abs() < 0.02;
     assert!(is_near("mpi_load_balance", 1.0) && is_near("openmp_load_balance", 0.75), "{metrics}");
 }
