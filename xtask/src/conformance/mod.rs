@@ -108,69 +108,48 @@ struct Tools {
 pub fn run(options: &Options) -> Result<bool> {
     let mut passed = !matches!(options.part, None | Some(Part::Traces | Part::Tables))
         || check_exports(options)?;
-    if options.part.map_or(options.only.is_empty(), |part| part == Part::Efficiency) {
-        let corpus = Corpus::open(&options.corpus.clone().unwrap_or_else(Corpus::default_folder))?;
-        passed &= efficiency::run(&corpus, &workspace::wakeline(options.wakeline.as_deref())?)?;
-    }
-    if options.part.map_or(options.only.is_empty(), |part| part == Part::Diff) {
-        let corpus = Corpus::open(&options.corpus.clone().unwrap_or_else(Corpus::default_folder))?;
-        passed &=
-            diff::run(&corpus, options.full, &workspace::wakeline(options.wakeline.as_deref())?)?;
-    }
-    if options.part.map_or(options.only.is_empty(), |part| part == Part::Otf2) {
-        let corpus = Corpus::open(&options.corpus.clone().unwrap_or_else(Corpus::default_folder))?;
-        passed &= otf2::run(&corpus, &workspace::wakeline(options.wakeline.as_deref())?)?;
-    }
-    if options.part.map_or(options.only.is_empty(), |part| part == Part::Pytorch) {
-        let corpus = Corpus::open(&options.corpus.clone().unwrap_or_else(Corpus::default_folder))?;
-        let wakeline = workspace::wakeline(options.wakeline.as_deref())?;
-        passed &= pytorch::run(&corpus, options.full, &wakeline)?;
-    }
-    if options.part.map_or(options.only.is_empty(), |part| part == Part::Gpu) {
-        let corpus = Corpus::open(&options.corpus.clone().unwrap_or_else(Corpus::default_folder))?;
-        passed &= gpu::run(&corpus, &workspace::wakeline(options.wakeline.as_deref())?)?;
-    }
-    if options.part.map_or(options.only.is_empty(), |part| part == Part::Store) {
-        let corpus = Corpus::open(&options.corpus.clone().unwrap_or_else(Corpus::default_folder))?;
-        let wakeline = workspace::wakeline(options.wakeline.as_deref())?;
-        passed &= store::run(&corpus, (options.full, &options.only), &wakeline)?;
-    }
-    if options.part.map_or(options.only.is_empty() && options.full, |part| part == Part::Torch) {
-        passed &= torch::run(&workspace::wakeline(options.wakeline.as_deref())?)?;
-    }
-    if options.part.map_or(options.full && options.only.is_empty(), |part| part == Part::Opencl) {
-        passed &= clpeak::run(&workspace::wakeline(options.wakeline.as_deref())?)?;
-    }
-    if options.part.map_or(options.only.is_empty() && options.full, |part| part == Part::Programs) {
-        passed &= programs::run(&workspace::wakeline(options.wakeline.as_deref())?)?;
-    }
-    type Check = fn(&Corpus, &Path) -> Result<bool>;
-    let checks: [(Part, Check); 2] = [(Part::Rocm, rocm::run), (Part::Perfetto, perfetto::run)];
-    for (own, check) in checks {
-        if options.part.map_or(options.only.is_empty(), |part| part == own) {
-            let corpus =
-                Corpus::open(&options.corpus.clone().unwrap_or_else(Corpus::default_folder))?;
-            passed &= check(&corpus, &workspace::wakeline(options.wakeline.as_deref())?)?;
-        }
-    }
-    if options.part.map_or(options.only.is_empty(), |part| part == Part::Faults) {
-        let wakeline = workspace::wakeline(options.wakeline.as_deref())?;
-        passed &= faults::run(&options.faults, options.full, &wakeline)?;
-    }
-    if options.part.map_or(options.only.is_empty(), |part| part == Part::View) {
-        let corpus = Corpus::open(&options.corpus.clone().unwrap_or_else(Corpus::default_folder))?;
-        passed &=
-            view::run(&corpus, &options.only, &workspace::wakeline(options.wakeline.as_deref())?)?;
-    }
-    if options.part.map_or(options.only.is_empty(), |part| part == Part::Browser) {
-        let corpus = Corpus::open(&options.corpus.clone().unwrap_or_else(Corpus::default_folder))?;
-        passed &= browser::run(&corpus, &workspace::wakeline(options.wakeline.as_deref())?)?;
+    let is_chosen = |&&part: &&Part| match options.part {
+        Some(named) => named == part,
+        None => options.only.is_empty() && (options.full || !HEAVY.contains(&part)),
+    };
+    for &part in <Part as clap::ValueEnum>::value_variants().iter().filter(is_chosen) {
+        passed &= check_part(part, options)?;
     }
     Ok(passed)
 }
 
+/// These need very large installs.
+const HEAVY: [Part; 3] = [Part::Torch, Part::Opencl, Part::Programs];
+
+fn open_corpus(options: &Options) -> Result<Corpus> {
+    Corpus::open(&options.corpus.clone().unwrap_or_else(Corpus::default_folder))
+}
+
+fn check_part(part: Part, options: &Options) -> Result<bool> {
+    let (corpus, full) = (|| open_corpus(options), options.full);
+    let wakeline = &workspace::wakeline(options.wakeline.as_deref())?;
+    match part {
+        // `check_exports` does both on one unpacked copy.
+        Part::Traces | Part::Tables => Ok(true),
+        Part::Efficiency => efficiency::run(&corpus()?, wakeline),
+        Part::Faults => faults::run(&options.faults, full, wakeline),
+        Part::Diff => diff::run(&corpus()?, full, wakeline),
+        Part::Pytorch => pytorch::run(&corpus()?, full, wakeline),
+        Part::View => view::run(&corpus()?, &options.only, wakeline),
+        Part::Rocm => rocm::run(&corpus()?, wakeline),
+        Part::Perfetto => perfetto::run(&corpus()?, wakeline),
+        Part::Store => store::run(&corpus()?, (full, &options.only), wakeline),
+        Part::Torch => torch::run(wakeline),
+        Part::Opencl => clpeak::run(wakeline),
+        Part::Programs => programs::run(wakeline),
+        Part::Browser => browser::run(&corpus()?, wakeline),
+        Part::Otf2 => otf2::run(&corpus()?, wakeline),
+        Part::Gpu => gpu::run(&corpus()?, wakeline),
+    }
+}
+
 fn check_exports(options: &Options) -> Result<bool> {
-    let corpus = Corpus::open(&options.corpus.clone().unwrap_or_else(Corpus::default_folder))?;
+    let corpus = open_corpus(options)?;
     let mut sources = Source::all(&corpus, options.full)?;
     let whole = options.only.is_empty();
     sources.retain(|(name, _)| whole || options.only.iter().any(|part| name.contains(part)));
