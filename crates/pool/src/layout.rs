@@ -44,6 +44,8 @@ pub struct Header {
     pub interrupted: AtomicU64,
     pub unnamed: AtomicU64,
     pub images: AtomicU32,
+    /// Counts the processes in other pid namespaces.
+    pub strangers: AtomicU32,
     /// Counts the requests to save what `--ring` holds.
     pub saves: AtomicU32,
     pub(crate) taken: AtomicU32,

@@ -124,6 +124,8 @@ pub fn settings(
         let own = std::env::var_os(name).unwrap_or_default().into_vec();
         set("rank-variable", &[name.as_bytes(), b"=", &own].concat());
     }
+    let namespace = std::fs::read_link("/proc/self/ns/pid");
+    namespace.into_iter().for_each(|name| set("pid-namespace", name.as_os_str().as_bytes()));
     set("core", libraries.path("core").as_os_str().as_bytes());
     set("output", std::path::absolute(&options.output).unwrap_or_default().as_os_str().as_bytes());
     for Variable { name, value, is_list } in variables {

@@ -68,6 +68,7 @@ pub struct Signals {
     mask_before: sigset_t,
     on_child_before: libc::sighandler_t,
     witness: Option<UnixStream>,
+    witness_pid: Option<i32>,
     thread: Option<JoinHandle<()>>,
     is_over: Arc<AtomicBool>,
 }
@@ -87,10 +88,12 @@ impl Signals {
             // If it is ignored, the program's exit status is thrown away.
             (before, libc::signal(libc::SIGCHLD, libc::SIG_DFL))
         };
+        let (witness, witness_pid) = start_witness().ok().unzip();
         Self {
             mask_before,
             on_child_before,
-            witness: start_witness().ok(),
+            witness,
+            witness_pid,
             thread: None,
             is_over: Arc::default(),
         }
@@ -152,6 +155,10 @@ impl Drop for Signals {
                 libc::pthread_kill(thread.as_pthread_t(), libc::SIGCHLD);
                 _ = thread.join();
             }
+            if let Some(pid) = self.witness_pid {
+                libc::kill(pid, libc::SIGKILL);
+                libc::waitpid(pid, null_mut(), 0);
+            }
             // What is still pending was meant for the program.
             let (set, at_once) = (set_of(awaited().chain([libc::SIGXFSZ])), zeroed());
             while libc::sigtimedwait(&set, null_mut(), &at_once) > 0 {}
@@ -162,7 +169,7 @@ impl Drop for Signals {
 }
 
 /// It answers a signal's number with whether it has got that signal, and ends when we do.
-fn start_witness() -> io::Result<UnixStream> {
+fn start_witness() -> io::Result<(UnixStream, i32)> {
     let (ours, theirs) = UnixStream::pair()?;
     // SAFETY: the child makes system calls alone, and never returns.
     unsafe {
@@ -181,7 +188,7 @@ fn start_witness() -> io::Result<UnixStream> {
                 libc::_exit(0)
             }
             -1 => Err(io::Error::last_os_error()),
-            _ => Ok(ours),
+            pid => Ok((ours, pid)),
         }
     }
 }

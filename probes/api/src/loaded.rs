@@ -10,6 +10,8 @@ const HASH: usize = 4;
 const STRINGS: usize = 5;
 const SYMBOLS: usize = 6;
 const GNU_HASH: usize = 0x6fff_fef5;
+/// The tags of each table and of its size.
+const RELOCATIONS: [(usize, usize); 2] = [(7, 8), (23, 2)];
 
 /// What a part exports as `wakeline_attach`, to be told of a library that defines a symbol.
 pub type Attach = fn(symbol: &[u8], library: Object);
@@ -84,6 +86,15 @@ impl Object {
             // SAFETY: the older table begins with two counts.
             None => self.table::<u32>(HASH).map_or(0, |table| unsafe { *table.add(1) as usize }),
         }
+    }
+
+    /// Its relocations of data and of calls, each an offset, a type below a symbol's index, and an addend.
+    pub fn relocations(self) -> impl Iterator<Item = &'static [usize; 3]> {
+        RELOCATIONS.into_iter().flat_map(move |(table, size)| {
+            let found = self.table(table).zip(self.entry(size));
+            // SAFETY: the loader has read the same table.
+            found.map_or(&[][..], |(first, bytes)| unsafe { from_raw_parts(first, bytes / 24) })
+        })
     }
 
     pub fn symbols(self) -> Option<Symbols> {

@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64};
 
 use wakeline_pool::Pool;
 use wakeline_probe::loaded::{self, Attach, Object};
-use wakeline_probe::{unobserved, warn};
+use wakeline_probe::{Real, traces, unobserved, warn};
 
 use crate::process;
 
@@ -16,7 +16,13 @@ use crate::process;
 /// wrapper of `dlopen` would come too late for those, and change whose search path counts.
 #[unsafe(no_mangle)]
 pub extern "C" fn __gmon_start__() {
+    static NEXT: Real = Real::new(c"__gmon_start__");
     look();
+    // The part for these needs the same moment.
+    if traces("cublas") || traces("cudnn") {
+        // SAFETY: it has this type.
+        unsafe { NEXT.get::<extern "C" fn()>() }.into_iter().for_each(|next| next());
+    }
 }
 
 /// Each symbol, with the path of its part.

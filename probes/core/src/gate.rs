@@ -55,6 +55,11 @@ pub fn begin(pool: Pool, rank: Option<u32>) -> bool {
     is_chosen
 }
 
+pub fn leave_out() {
+    NEED.store(NEVER, Relaxed);
+    IS_LEFT_OUT.store(true, Relaxed);
+}
+
 /// A capture range begins or ends. Gives whether that counts: ranges do not nest.
 pub fn trigger(begins: bool) -> bool {
     let Some(pool) = process::pool().filter(|_| !IS_LEFT_OUT.load(Relaxed)) else { return false };

@@ -83,7 +83,26 @@ extern "C" fn in_child() {
     POOL.get().into_iter().for_each(|&pool| keeping_errno(|| begin(pool)));
 }
 
+/// In another namespace, a pid would tell the recorder nothing true about whether it lives.
+fn shares_pid_namespace(pool: Pool) -> bool {
+    let (path, mut own) = (c"/proc/self/ns/pid".as_ptr(), [0u8; 32]);
+    // SAFETY: the buffer has that size.
+    let len = unsafe {
+        libc::syscall(libc::SYS_readlinkat, libc::AT_FDCWD, path, &raw mut own, own.len())
+    };
+    // After `chroot` there may be no `/proc`. The first process of a namespace has no parent.
+    match usize::try_from(len).ok().zip(pool.setting("pid-namespace")) {
+        Some((len, theirs)) => own.get(..len) == Some(theirs),
+        None => std::os::unix::process::parent_id() != 0,
+    }
+}
+
 fn begin(pool: Pool) {
+    if !shares_pid_namespace(pool) {
+        PID.store(0, Relaxed);
+        pool.header().strangers.fetch_add(1, Relaxed);
+        return gate::leave_out();
+    }
     PID.store(std::process::id(), Relaxed);
     IMAGE.store(pool.header().images.fetch_add(1, Relaxed) + 1, Relaxed);
     let launched = launched_rank(pool);

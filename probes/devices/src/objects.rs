@@ -1,33 +1,21 @@
 //! The libraries that the process has loaded, and the slots through which they call others.
 
-use std::ffi::{CStr, OsStr, c_int, c_void};
+use std::ffi::{OsStr, c_void};
 use std::ops::Range;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 
-use libc::{Elf64_Phdr, Elf64_Sym, dl_phdr_info};
+use libc::dl_phdr_info;
+use wakeline_probe::loaded;
 
 use crate::support::text;
 
-const DT_PLTRELSZ: usize = 2;
-const DT_STRTAB: usize = 5;
-const DT_SYMTAB: usize = 6;
-const DT_RELA: usize = 7;
-const DT_RELASZ: usize = 8;
-const DT_JMPREL: usize = 23;
 const STT_OBJECT: u8 = 1;
 /// `GLOB_DAT` and `JUMP_SLOT`.
 const SLOT_TYPES: [u32; 2] = if cfg!(target_arch = "x86_64") { [6, 7] } else { [1025, 1026] };
 
-#[repr(C)]
-struct Relocation {
-    offset: usize,
-    info: u64,
-    addend: i64,
-}
-
-pub struct Object<'a>(pub &'a dl_phdr_info);
+pub struct Object<'a>(pub &'a dl_phdr_info, loaded::Object);
 
 /// Where an object keeps the address of another's function.
 #[derive(Clone, Copy)]
@@ -38,14 +26,10 @@ pub struct Slot {
 
 /// The loader holds a lock meanwhile, so `visit` must not load anything.
 pub fn each(mut visit: impl FnMut(Object<'_>)) {
-    unsafe extern "C" fn step(info: *mut dl_phdr_info, _: usize, visit: *mut c_void) -> c_int {
-        // SAFETY: these are the loader's record and the closure below.
-        unsafe { (*visit.cast::<&mut dyn FnMut(Object<'_>)>())(Object(&*info)) };
-        0
-    }
-    let mut visit: &mut dyn FnMut(Object<'_>) = &mut visit;
-    // SAFETY: the closure outlasts the call.
-    unsafe { libc::dl_iterate_phdr(Some(step), (&raw mut visit).cast()) };
+    loaded::each(|object, about| {
+        visit(Object(about, object));
+        true
+    });
 }
 
 pub fn paths() -> Vec<PathBuf> {
@@ -72,10 +56,7 @@ impl Object<'_> {
     }
 
     fn segments(&self, kind: u32) -> impl Iterator<Item = Range<usize>> {
-        // SAFETY: the loader's array.
-        let headers: &[Elf64_Phdr] =
-            unsafe { std::slice::from_raw_parts(self.0.dlpi_phdr, self.0.dlpi_phnum.into()) };
-        headers.iter().filter(move |header| header.p_type == kind).map(|header| {
+        self.1.segments.iter().filter(move |header| header.p_type == kind).map(|header| {
             let start = self.0.dlpi_addr.wrapping_add(header.p_vaddr) as usize;
             start..start + header.p_memsz as usize
         })
@@ -87,39 +68,17 @@ impl Object<'_> {
 
     /// Visits the functions that it takes from other objects.
     pub fn imports(&self, mut visit: impl FnMut(&[u8], Slot)) {
-        let Some(dynamic) = self.segments(libc::PT_DYNAMIC).next() else { return };
-        let base = self.0.dlpi_addr as usize;
-        // SAFETY: the segment is loaded, and holds pairs of a tag and a value.
-        let entries: &[[usize; 2]] =
-            unsafe { std::slice::from_raw_parts(dynamic.start as *const _, dynamic.len() / 16) };
-        let value = |tag| {
-            let mut used = entries.iter().take_while(|entry| entry[0] != 0);
-            used.find(|entry| entry[0] == tag).map(|entry| entry[1])
-        };
-        // The loader adds the base only where it can write.
-        let address =
-            |tag| value(tag).map(|at| if self.holds(at) { at } else { base.wrapping_add(at) });
-        let Some((strings, symbols)) = address(DT_STRTAB).zip(address(DT_SYMTAB)) else { return };
+        let Some(symbols) = self.1.symbols() else { return };
         let protected = self.segments(libc::PT_GNU_RELRO).next().unwrap_or_default();
         let protected = page_of(protected.start)..page_of(protected.end);
-        for (table, size) in [(DT_JMPREL, DT_PLTRELSZ), (DT_RELA, DT_RELASZ)] {
-            let Some((table, size)) = address(table).zip(value(size)) else { continue };
-            // SAFETY: the loader has followed the same tables.
-            unsafe {
-                let count = size / size_of::<Relocation>();
-                let all = std::slice::from_raw_parts(table as *const Relocation, count);
-                for relocation in all.iter().filter(|it| SLOT_TYPES.contains(&(it.info as u32))) {
-                    let symbol =
-                        &*(symbols as *const Elf64_Sym).add((relocation.info >> 32) as usize);
-                    if symbol.st_shndx == 0 && symbol.st_info & 15 != STT_OBJECT {
-                        let name = CStr::from_ptr((strings + symbol.st_name as usize) as *const _);
-                        let address = base.wrapping_add(relocation.offset);
-                        visit(
-                            name.to_bytes(),
-                            Slot { address, is_protected: protected.contains(&address) },
-                        );
-                    }
-                }
+        for &[offset, about, _] in
+            self.1.relocations().filter(|it| SLOT_TYPES.contains(&(it[1] as u32)))
+        {
+            // SAFETY: the relocation names it.
+            let (symbol, name) = unsafe { symbols.get(about >> 32) };
+            if symbol.st_shndx == 0 && symbol.st_info & 15 != STT_OBJECT {
+                let address = self.1.base.wrapping_add(offset);
+                visit(name, Slot { address, is_protected: protected.contains(&address) });
             }
         }
     }

@@ -17,8 +17,6 @@ use crate::stubs;
 
 /// A type of symbol.
 pub const FUNCTION: u8 = 2;
-/// The tags of a table of relocations and of its size: for data, and for calls.
-const RELOCATIONS: [(usize, usize); 2] = [(7, 8), (23, 2)];
 
 pub struct Plan {
     /// As it is shown. Symbols that agree in this and in their address share a hook.
@@ -114,10 +112,6 @@ pub fn library(runtime: &str, library: Object, plan: impl Fn(&'static str) -> Op
 }
 
 fn rebind(caller: Object, library: Object, stubs: &FxHashMap<(&[u8], usize), usize>) -> bool {
-    let relocations = RELOCATIONS.into_iter().filter_map(|(table, size)| {
-        // SAFETY: the loader has read the same table.
-        Some(unsafe { std::slice::from_raw_parts(caller.table(table)?, caller.entry(size)? / 24) })
-    });
     let symbols = caller.symbols();
     let change = |&[offset, about, _]: &[usize; 3]| {
         let (slot, index) = (caller.base.wrapping_add(offset), about >> 32);
@@ -129,6 +123,5 @@ fn rebind(caller: Object, library: Object, stubs: &FxHashMap<(&[u8], usize), usi
         let (_, name) = unsafe { symbols?.get(index) };
         Some((slot, *stubs.get(&(name, target))?))
     };
-    relocations.flatten().filter_map(change).filter(|&word| !overwrite(caller, &[word])).count()
-        == 0
+    caller.relocations().filter_map(change).filter(|&word| !overwrite(caller, &[word])).count() == 0
 }

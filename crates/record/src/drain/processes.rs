@@ -74,15 +74,26 @@ impl Processes {
         Program::find(OsStr::from_bytes(path), None)?.obstacle()
     }
 
-    /// Notes which processes have ended, and gives how many have not.
-    pub fn check(&mut self) -> usize {
+    /// Less those that have ended, and that nobody has reaped.
+    pub fn count_running(&self) -> usize {
+        let is_running = |pid: &&u32| {
+            let stat = std::fs::read(format!("/proc/{pid}/stat")).unwrap_or_default();
+            stat.rsplit(|&byte| byte == b')')
+                .next()
+                .and_then(|rest| rest.get(1))
+                .is_some_and(|&state| state != b'Z')
+        };
+        self.images.keys().filter(is_running).count()
+    }
+
+    /// Notes which processes have ended.
+    pub fn check(&mut self) {
         self.images.retain(|&pid, &mut image| {
             let answer = Pid::from_raw(pid as i32 & i32::MAX).map(test_kill_process);
             let is_gone = answer.is_none_or(|answer| answer == Err(rustix::io::Errno::SRCH));
             self.gone.extend(is_gone.then_some(image));
             !is_gone
         });
-        self.images.len()
     }
 
     /// The images that have ended or were replaced.

@@ -11,7 +11,6 @@ use std::time::{Duration, Instant};
 
 use rustix::process::{Pid, WaitId, WaitIdOptions, waitid};
 use schedule::Schedule;
-use wakeline_model::words::counted;
 use wakeline_model::{Loss, Result, Tally};
 use wakeline_pool::{ENDED, Pool};
 
@@ -115,11 +114,14 @@ impl Session {
         let status = self.program.wait().unwrap_or(ExitStatus::from_raw(1 << 8));
 
         let Drain { journal, processes, .. } = &mut self.drain;
-        let left = processes.check();
-        if left > 0 {
-            let more = if left == 1 { "1 process".into() } else { counted(left, "processe") };
-            journal
-                .warn(format!("{more} outlived the program; the recording ends with the program"));
+        if let left @ 1.. = processes.count_running() {
+            let plural = if left == 1 { "" } else { "es" };
+            journal.warn(format!(
+                "{left} process{plural} outlived the program; the recording ends with the program"
+            ));
+        }
+        if self.pool.header().strangers.load(Relaxed) > 0 {
+            journal.warn("the calls of processes in another pid namespace are missing; run wakeline inside the container".into());
         }
         let ending = status
             .signal()

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 
-use crate::support::{Kind, Lab, Loss, Outcome, build, script};
+use crate::support::{Kind, Lab, Loss, Outcome, Recorded, build, script};
 
 #[test]
 fn a_forked_worker_has_its_own_events_and_none_of_its_parents() {
@@ -103,4 +103,16 @@ fn a_child_that_stays_behind_runs_on_and_is_mentioned() {
     lab.touch("go");
     lab.expect("done");
     assert_eq!(fs::read_to_string(lab.path("log")).unwrap(), "");
+}
+
+#[test]
+fn a_recorder_can_itself_be_recorded() {
+    let lab = Lab::new();
+    let inner = format!("{} record -q -o inner {}", Lab::PROGRAM, script("mark=deep"));
+    let outer = lab.record(&inner);
+    assert!(
+        outer.of(Kind::Mark).is_empty()
+            && outer.of(Kind::Message).iter().all(|said| !said.name.contains("outlived"))
+    );
+    assert_eq!(Recorded::read(&lab.path("inner.wakeline")).names(Kind::Mark), ["deep"]);
 }

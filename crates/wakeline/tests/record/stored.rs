@@ -12,7 +12,7 @@ const TABLES: [(&str, &str, &str); 20] = [
     (
         "nvtx",
         "name, kind, domain, changes_thread",
-        "10,890,step,nvtx_pushpop,solver,0 20,10,load,nvtx_startend,n/a,1 35,0,here,nvtx_mark,n/a,0 450,10,solve(),nvtx_pushpop,n/a,0",
+        "10,890,step,nvtx_pushpop,solver,0 20,10,load,nvtx_startend,n/a,1 35,0,here,nvtx_mark,n/a,0 450,10,solve(),nvtx_pushpop,Function,0",
     ),
     ("nvtx WHERE name = 'step'", "payload ->> 'category', payload ->> 'size'", "10,890,linear,2.5"),
     ("osrt", "name, kind", "40,10,read,osrt 51,4,pthread_join,pthread 910,n/a,poll,osrt"),

@@ -20,6 +20,7 @@ fn switch(flag: clap::Arg) -> clap::Arg {
     (flag.value_name("BOOL").num_args(0..=1).require_equals(true).default_missing_value("true"))
         .action(clap::ArgAction::Set)
         .ignore_case(true)
+        .hide_possible_values(true)
 }
 
 #[derive(clap::Args)]
