@@ -9,7 +9,9 @@ from _wakeline_start import warn
 
 # Ids 0 to 2 and 5 are those of debuggers, coverage, profilers and optimisers.
 TOOL = 4
-PATTERNS: list[str] = [word.strip() for word in (_wakeline.setting("python-modules") or "").split(",") if word]
+PATTERNS: list[str] = [
+    word.strip() for word in (_wakeline.setting("python-modules") or "").split(",") if word
+]
 
 
 def is_wanted(module: str) -> bool:

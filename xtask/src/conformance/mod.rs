@@ -106,16 +106,21 @@ struct Tools {
 
 /// Returns whether every check passed.
 pub fn run(options: &Options) -> Result<bool> {
-    let mut passed = !matches!(options.part, None | Some(Part::Traces | Part::Tables))
-        || check_exports(options)?;
+    let has_exports = matches!(options.part, None | Some(Part::Traces | Part::Tables));
     let is_chosen = |&&part: &&Part| match options.part {
         Some(named) => named == part,
         None => options.only.is_empty() && (options.full || !HEAVY.contains(&part)),
     };
-    for &part in <Part as clap::ValueEnum>::value_variants().iter().filter(is_chosen) {
-        passed &= check_part(part, options)?;
-    }
-    Ok(passed)
+    let wakeline = &workspace::wakeline(options.wakeline.as_deref())?;
+    // Each keeps about one core busy, and they install different peers.
+    std::thread::scope(|threads| {
+        let exports = threads.spawn(|| Ok(!has_exports || check_exports(options, wakeline)?));
+        let mut parts = <Part as clap::ValueEnum>::value_variants().iter().filter(is_chosen);
+        let others: Result<bool> =
+            parts.try_fold(true, |passed, &part| Ok(passed & check_part(part, options, wakeline)?));
+        let exports: Result<bool> = exports.join().expect("a check does not panic");
+        Ok(exports? & others?)
+    })
 }
 
 /// These need very large installs.
@@ -125,9 +130,8 @@ fn open_corpus(options: &Options) -> Result<Corpus> {
     Corpus::open(&options.corpus.clone().unwrap_or_else(Corpus::default_folder))
 }
 
-fn check_part(part: Part, options: &Options) -> Result<bool> {
+fn check_part(part: Part, options: &Options, wakeline: &Path) -> Result<bool> {
     let (corpus, full) = (|| open_corpus(options), options.full);
-    let wakeline = &workspace::wakeline(options.wakeline.as_deref())?;
     match part {
         // `check_exports` does both on one unpacked copy.
         Part::Traces | Part::Tables => Ok(true),
@@ -148,7 +152,7 @@ fn check_part(part: Part, options: &Options) -> Result<bool> {
     }
 }
 
-fn check_exports(options: &Options) -> Result<bool> {
+fn check_exports(options: &Options, wakeline: &Path) -> Result<bool> {
     let corpus = open_corpus(options)?;
     let mut sources = Source::all(&corpus, options.full)?;
     let whole = options.only.is_empty();
@@ -157,7 +161,7 @@ fn check_exports(options: &Options) -> Result<bool> {
     sources.retain(|(_, source)| tables || !source.is_for_tables());
 
     let mut tools = Tools {
-        converter: Converter(workspace::wakeline(options.wakeline.as_deref())?),
+        converter: Converter(wakeline.into()),
         pertalde: peers::pertalde()?,
         peers: Peer::install(&corpus, options.full)?,
     };
