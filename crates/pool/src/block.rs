@@ -49,6 +49,13 @@ impl Cursor {
         let Some(block) = self.block.filter(|_| end <= self.room as usize) else { return false };
         // SAFETY: there is room, and nobody reads these words before the store below.
         unsafe { entry.write(block.words.as_ptr().add(self.used as usize).cast_mut().cast()) };
+        // The recorder's core has read these lines, so writing to them would wait.
+        #[cfg(target_arch = "x86_64")]
+        // SAFETY: a hint cannot fault.
+        unsafe {
+            let ahead = block.words.as_ptr().wrapping_add(end + 64);
+            std::arch::asm!("prefetchw [{0}]", "prefetchw [{0} + 64]", in(reg) ahead, options(nostack, readonly, preserves_flags));
+        }
         self.used = end as u32;
         block.filled.store(self.used, Release);
         true

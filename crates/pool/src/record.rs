@@ -87,7 +87,9 @@ impl<T: Into<Value>> From<Option<T>> for Value {
     }
 }
 
+// If the variants shared a word, reading it whole would stall on the half just written.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[repr(u32)]
 pub enum Label<'a> {
     Name(Name),
     /// Copied into the record, which suits texts of which there may be any number.

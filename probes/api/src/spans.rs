@@ -25,14 +25,14 @@ impl Lane {
     #[inline]
     pub fn push(self, event: Event<'_>) -> Call {
         let (depth, start) = sys::wakeline_push(self.0, &event);
-        Call { lane: self, depth, start }
+        Call { lane: self.0.into(), depth, start }
     }
 
     /// The fastest way, for a span without values.
     #[inline]
     pub fn push_name(self, kind: Kind, name: Name) -> Call {
         let (depth, start) = sys::wakeline_push_name(self.0, kind, name);
-        Call { lane: self, depth, start }
+        Call { lane: self.0.into(), depth, start }
     }
 
     /// Ends the innermost span, and gives its depth. Values, if any, replace those of the push.
@@ -45,7 +45,8 @@ impl Lane {
 /// A span that has begun. If it is never left, it is shown as unfinished.
 #[derive(Clone, Copy, Debug)]
 pub struct Call {
-    lane: Lane,
+    /// As wide as it is read, or the read would stall.
+    lane: u32,
     depth: u32,
     start: Ticks,
 }
@@ -63,13 +64,13 @@ impl Call {
     pub fn leave(self, values: &[Value]) -> Option<(Ticks, Ticks)> {
         let is_pushed = self.depth != NOT_PUSHED;
         let (_, end) =
-            is_pushed.then(|| sys::wakeline_pop(self.lane.0, Some(self.depth), values))?;
+            is_pushed.then(|| sys::wakeline_pop(self.lane as u16, Some(self.depth), values))?;
         (self.start != 0 && end != 0).then_some((self.start, end))
     }
 
     /// Ends it at a time that has passed, but not before the thread's last push or pop.
     pub fn leave_at(self, time: Ticks) {
-        sys::wakeline_pop_at(self.lane.0, self.depth, time);
+        sys::wakeline_pop_at(self.lane as u16, self.depth, time);
     }
 }
 

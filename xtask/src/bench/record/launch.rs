@@ -36,13 +36,13 @@ pub fn run(runner: &Runner) -> Result<bool> {
 
     // Any real bytes will do, and these are at hand.
     let mut first = bench.command("sh", "-c");
-    process::run(first.arg("head -c 12000000 \"$0\" >input").arg(&runner.wakeline))?;
+    process::run(first.arg("head -c 3000000 \"$0\" >input").arg(&runner.wakeline))?;
     const WORK: &str = "xz -T1 --force --keep input";
     let perf =
         bench.command("perf", &format!("record -q -F 200 --call-graph dwarf -o perf.data {WORK}"));
     let commands = [bench.command("env", WORK), bench.record(WORK), perf];
     let [bare, ours, perf] =
-        race(&bench, 2 * runner.repeats, commands).context("this needs xz and perf")?;
+        race(&bench, 8 * runner.repeats, commands).context("this needs xz and perf")?;
     wall_time("xz", bare);
     wall_time("recorded", ours);
     wall_time("under perf, 200 Hz", perf);
