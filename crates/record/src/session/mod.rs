@@ -91,13 +91,17 @@ impl Session {
             if is_due {
                 next_flush = Instant::now() + FLUSH_INTERVAL;
                 idle_flushes += 1;
-                gpus.into_iter().for_each(|gpus| gpus.flush(&mut self.drain));
+                if let Some(gpus) = gpus {
+                    gpus.flush(&mut self.drain);
+                }
                 if self.drain.journal.has_events() || idle_flushes >= HEARTBEAT || must_save {
                     idle_flushes = 0;
                     self.drain.flush();
                 }
             }
-            must_save.then(|| self.drain.journal.save());
+            if must_save {
+                self.drain.journal.save();
+            }
             if let Some(signal) = options.kill.filter(|_| schedule.is_just_over(&self.drain)) {
                 signals::send(self.program.id(), signal);
             }
@@ -106,8 +110,12 @@ impl Session {
 
     fn finish(mut self, gpus: Option<&Gpus>, signals: Signals, options: &Options) -> Summary {
         self.pool.header().state.fetch_or(ENDED, Relaxed);
-        gpus.into_iter().for_each(|gpus| gpus.flush(&mut self.drain));
-        self.sampler.take().into_iter().for_each(|sampler| sampler.finish(&mut self.drain));
+        if let Some(gpus) = gpus {
+            gpus.flush(&mut self.drain);
+        }
+        if let Some(sampler) = self.sampler.take() {
+            sampler.finish(&mut self.drain);
+        }
         self.drain.finish();
         self.drain.journal.save();
         drop(signals);
@@ -126,15 +134,16 @@ impl Session {
         let ending = status
             .signal()
             .map_or_else(|| format!("status {}", status.code().unwrap_or(0)), signal_name);
-        status
-            .signal()
-            .into_iter()
-            .for_each(|_| journal.warn(format!("the program was ended by {ending}")));
+        if status.signal().is_some() {
+            journal.warn(format!("the program was ended by {ending}"));
+        }
         journal.finish(&ending);
         let is_left_out = processes.count == 0
             && !processes.windows.left_out.is_empty()
             && !options.ranks.is_empty();
-        is_left_out.then(|| journal.sink.discard());
+        if is_left_out {
+            journal.sink.discard();
+        }
 
         let mut tally = Tally::default();
         for &loss in Loss::ALL {
