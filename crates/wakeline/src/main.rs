@@ -1,29 +1,5 @@
 //! The `wakeline` program.
 
-mod cli;
-mod commands;
-mod console;
-mod options;
-mod summary;
-
-use std::process::ExitCode;
-
-use wakeline_model::{Error, words};
-
-/// glibc maps each large buffer afresh and faults its pages in again, until it has seen a larger
-/// one freed; see "dynamic mmap threshold" in mallopt(3). The pages here are never touched.
-fn keep_freed_buffers() {
-    drop(std::hint::black_box(Vec::<u8>::with_capacity(4 << 20)));
-}
-
-fn main() -> ExitCode {
-    keep_freed_buffers();
-    let Err(error) = cli::run() else { return ExitCode::SUCCESS };
-    console::say(&format!("error: {error}\n"));
-    ExitCode::from(match error {
-        Error::Usage { .. } => 2,
-        Error::Regression(_) => 3,
-        Error::Interrupted => 130,
-        _ => 1,
-    })
+fn main() -> std::process::ExitCode {
+    wakeline::program::main()
 }
