@@ -11,6 +11,6 @@ mod view;
 
 pub use definition::{Data, Definition, Parameter, Request};
 pub use out::{Emit, Layout, Split, TimeUnit};
-pub use reports::{DEFAULT_OTF2_REPORTS, DEFAULT_REPORTS, LACKING_REPORTS, REPORTS};
+pub use reports::{LACKING_REPORTS, REPORTS, default_reports};
 pub use rounds::{Scope, Table, tabulate};
 pub use rules::{LACKING_RULES, RULES};

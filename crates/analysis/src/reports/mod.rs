@@ -16,6 +16,9 @@ mod range_kernels;
 mod region_counters;
 mod unified_memory;
 
+use wakeline_engine::inputs::Inputs;
+use wakeline_model::{Kind, KindSet};
+
 use crate::Definition;
 
 pub const REPORTS: &[&Definition] = &[
@@ -60,11 +63,29 @@ pub const REPORTS: &[&Definition] = &[
     &call_tree::FLAT,
 ];
 
-/// The defaults for an OTF2 archive, which has functions and MPI calls above all.
-pub const DEFAULT_OTF2_REPORTS: &[&str] =
+/// The reports that suit these inputs, for a user who names none.
+pub fn default_reports(inputs: &Inputs) -> Vec<&'static str> {
+    let only = |kind| KindSet::of(&[kind]);
+    let has_metrics = inputs.may_hold(only(Kind::GpuMetric));
+    let is_of_top = has_metrics
+        && !inputs.may_hold(KindSet::ALL.without(only(Kind::GpuMetric)))
+        && inputs.descriptions().all(|about| about.schema_version.is_none());
+    // A recording without events may hold anything, but a profile never has GPU metrics.
+    let is_profile = inputs.may_hold(only(Kind::CallPath)) && !has_metrics;
+    match inputs.profiler() {
+        _ if is_of_top => vec!["gpu_metric_sum"],
+        Some("OTF2") => DEFAULTS_FOR_FUNCTIONS.into(),
+        Some("wakeline") if is_profile => DEFAULTS_FOR_FUNCTIONS.into(),
+        Some("wakeline") => [DEFAULTS_OF_NSYS, &["mpi_event_sum", "cpu_sample_sum"]].concat(),
+        _ => DEFAULTS_OF_NSYS.into(),
+    }
+}
+
+/// An OTF2 archive and a profile have functions and MPI calls above all.
+const DEFAULTS_FOR_FUNCTIONS: &[&str] =
     &["flat_profile", "mpi_event_sum", "mpi_msg_size_sum", "cuda_gpu_kern_sum", "file_io_sum"];
 
-pub const DEFAULT_REPORTS: &[&str] = &[
+const DEFAULTS_OF_NSYS: &[&str] = &[
     "nvtx_sum",
     "osrt_sum",
     "cuda_api_sum",

@@ -7,9 +7,9 @@ use std::path::{Path, PathBuf};
 
 use wakeline_formats::recognise::{Compression, Content, is_named_as_trace, without_compression};
 use wakeline_formats::streamed::Streamed;
-use wakeline_formats::{otf2, paraver, recording, rocm, store, unpack};
+use wakeline_formats::{otf2, paraver, rocm, store, unpack};
 use wakeline_model::text::natural_order;
-use wakeline_model::{Error, Kind, Result};
+use wakeline_model::{Error, Result};
 
 use super::exporter::Exporter;
 
@@ -115,27 +115,6 @@ pub fn check_is_one_run(found: &[Found]) -> Result<()> {
         format!("{trace:?} and {other:?} are separate runs: {format} holds a whole job"),
         "name one of them, or compare runs with `wakeline efficiency --scaling` or `wakeline diff`",
     ))
-}
-
-/// Whether the paths stand for nothing but recordings of `top`, or a store of those.
-pub fn are_recordings(typed: &[PathBuf]) -> bool {
-    let is_recording = |found: Found| match found.content {
-        Content::Recording => !recording::is_of_program(&found.path),
-        Content::Store => {
-            store::Manifest::read(&found.path).is_ok_and(|it| it.holds_only(Kind::GpuMetric))
-        }
-        _ => false,
-    };
-    let mut found = typed.iter().flat_map(|path| expand(path)).flatten().peekable();
-    found.peek().is_some() && found.all(is_recording)
-}
-
-/// Whether the first path is a recording of a program.
-pub fn is_recorded_program(typed: &[PathBuf]) -> bool {
-    let first = typed.iter().flat_map(|path| expand(path)).flatten().next();
-    first.is_some_and(|found| {
-        found.content == Content::Recording && recording::is_of_program(&found.path)
-    })
 }
 
 fn by_name(a: &Path, b: &Path) -> std::cmp::Ordering {

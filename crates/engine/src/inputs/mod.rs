@@ -15,7 +15,6 @@ use wakeline_model::{Description, Error, KindSet, Result, Source};
 use crate::Context;
 use exporter::Exporter;
 use find::Found;
-pub use find::{are_recordings, is_recorded_program};
 
 #[derive(Clone, Debug, Default)]
 pub struct InputOptions {
@@ -117,6 +116,11 @@ impl Inputs {
 
     pub fn descriptions(&self) -> impl Iterator<Item = &Description> {
         self.sources.iter().map(|source| source.description())
+    }
+
+    /// What recorded the first of them, unless Nsight Systems or Extrae did.
+    pub fn profiler(&self) -> Option<&'static str> {
+        self.descriptions().next()?.profiler
     }
 
     /// Whether all of them say that structured NVTX payloads were left out.

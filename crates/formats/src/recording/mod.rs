@@ -36,14 +36,6 @@ pub struct Recording {
     others: BTreeMap<u16, u64>,
 }
 
-/// Whether `wakeline record` wrote this file, and not `top`.
-pub fn is_of_program(path: &Path) -> bool {
-    let mut head = [0; 12];
-    let read = std::fs::File::open(path)
-        .and_then(|mut file| std::io::Read::read_exact(&mut file, &mut head));
-    read.is_ok() && head[10..] == DEFINITIONS.to_le_bytes()
-}
-
 impl Recording {
     /// Reads the file as far as it has been written, and gives warnings. Messages call it `name`.
     pub fn open(path: &Path, name: &Path) -> Result<(Self, Vec<String>)> {

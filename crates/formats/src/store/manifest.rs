@@ -107,12 +107,6 @@ pub(super) fn damaged(path: &Path, how: impl std::fmt::Display) -> Error {
 }
 
 impl Manifest {
-    /// Whether it has events, and all are in the table of this kind.
-    pub fn holds_only(&self, kind: Kind) -> bool {
-        let mut groups = self.sources.iter().flat_map(|source| &source.groups);
-        self.tables.contains_key(kind.key()) && groups.all(|group| group.table == kind.key())
-    }
-
     pub fn to_bytes(&self) -> Vec<u8> {
         let whole = serde_json::to_string(self).expect("it is plain data") + "\n";
         let rest = &whole["{".len()..];

@@ -71,13 +71,6 @@ fn files(path: &Path) -> Vec<PathBuf> {
     paths.filter(|path| path.extension().is_some_and(|end| end == PART_EXTENSION)).collect()
 }
 
-/// Whether `--mode profile` wrote this file. A large one is not read to find out.
-pub fn is_profile(file: &Path) -> bool {
-    file.extension().is_some_and(|end| end == PART_EXTENSION)
-        && file.metadata().is_ok_and(|about| about.len() < 4 << 20)
-        && Score::read(file).is_ok()
-}
-
 impl Score {
     pub fn read(path: &Path) -> Result<Self> {
         let mut score = Self::default();

@@ -1,6 +1,7 @@
 //! `wakeline analyze`.
 
 use wakeline_analysis::{LACKING_RULES, RULES};
+use wakeline_engine::inputs::Inputs;
 use wakeline_model::Result;
 
 use super::tables::{self, Catalogue};
@@ -26,8 +27,7 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<()> {
-    let defaults: Vec<_> = RULES.iter().map(|rule| rule.name).collect();
-    let catalogue =
-        Catalogue { noun: "rule", known: RULES, lacking: LACKING_RULES, defaults: &defaults };
+    let defaults = |_: &Inputs| RULES.iter().map(|rule| rule.name).collect();
+    let catalogue = Catalogue { noun: "rule", known: RULES, lacking: LACKING_RULES, defaults };
     tables::run(&catalogue, &args.rule, args.help_rules.as_deref(), &args.common)
 }

@@ -1,7 +1,6 @@
 //! `wakeline stats`.
 
-use wakeline_analysis::{DEFAULT_REPORTS, LACKING_REPORTS, REPORTS};
-use wakeline_engine::inputs::{are_recordings, is_recorded_program};
+use wakeline_analysis::{LACKING_REPORTS, REPORTS, default_reports};
 use wakeline_model::Result;
 
 use super::tables::{self, Catalogue};
@@ -28,15 +27,11 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<()> {
-    let is_recorded = args.report.is_empty() && are_recordings(&args.common.inputs);
-    let is_program = args.report.is_empty() && is_recorded_program(&args.common.inputs);
-    let more = ["mpi_event_sum", "cpu_sample_sum"].into_iter().filter(|_| is_program);
-    let defaults: Vec<_> = DEFAULT_REPORTS.iter().copied().chain(more).collect();
     let catalogue = Catalogue {
         noun: "report",
         known: REPORTS,
         lacking: LACKING_REPORTS,
-        defaults: if is_recorded { &["gpu_metric_sum"] } else { &defaults },
+        defaults: default_reports,
     };
     tables::run(&catalogue, &args.report, args.help_reports.as_deref(), &args.common)
 }

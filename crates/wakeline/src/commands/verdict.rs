@@ -4,7 +4,6 @@ use std::path::PathBuf;
 
 use clap::ValueHint;
 use serde::Serialize;
-use wakeline_engine::inputs::is_recorded_program;
 use wakeline_explain::efficiency::{Efficiency, trees};
 use wakeline_explain::stragglers::Stragglers;
 use wakeline_explain::verdict::Verdict;
@@ -44,7 +43,7 @@ pub fn run(args: &Args) -> Result<()> {
     let context = args.studying.running.context()?;
     let inputs = args.studying.open(&context, &args.inputs)?;
     let is_plain = !inputs.may_hold(wakeline_explain::EXPLAINED_KINDS);
-    if is_plain && matches!(args.format, Format::Text) && is_recorded_program(&args.inputs) {
+    if is_plain && matches!(args.format, Format::Text) && inputs.profiler() == Some("wakeline") {
         return super::hot_spots::run(&context, inputs, &args.studying);
     }
     let study = args.studying.study(&context, inputs, Detail::All)?;

@@ -8,7 +8,7 @@ use super::Catalogue;
 use crate::words;
 
 /// `topic` is empty for the list, `ALL` or a name.
-pub fn definitions(catalogue: &Catalogue<'_>, topic: &str) -> Result<String> {
+pub fn definitions(catalogue: &Catalogue, topic: &str) -> Result<String> {
     let Catalogue { noun, known, lacking, .. } = *catalogue;
     Ok(match topic {
         "" => {

@@ -5,12 +5,11 @@ mod help;
 mod printer;
 mod target;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use wakeline_analysis::{DEFAULT_OTF2_REPORTS, Definition, REPORTS, RULES, Request, tabulate};
+use wakeline_analysis::{Definition, REPORTS, RULES, Request, tabulate};
 use wakeline_engine::Run;
 use wakeline_engine::inputs::Inputs;
-use wakeline_formats::store::{Manifest, Origin};
 use wakeline_model::{Error, Loss, Result};
 
 use crate::{console, summary, words};
@@ -20,15 +19,15 @@ use printer::Printer;
 pub use target::Target;
 
 #[derive(Clone, Copy)]
-pub struct Catalogue<'a> {
+pub struct Catalogue {
     pub noun: &'static str,
     pub known: &'static [&'static Definition],
     pub lacking: &'static [&'static str],
-    pub defaults: &'a [&'a str],
+    pub defaults: fn(&Inputs) -> Vec<&'static str>,
 }
 
 pub fn run(
-    catalogue: &Catalogue<'_>,
+    catalogue: &Catalogue,
     asked: &[String],
     topic: Option<&str>,
     args: &Args,
@@ -41,24 +40,12 @@ pub fn run(
     }
     let Catalogue { noun, known, lacking, defaults } = *catalogue;
     let context = args.running.context()?;
-    let has_call_paths = |input: &PathBuf| {
-        let files = Inputs::list(&context, input, &args.reading.input_options());
-        files.iter().any(|(file, _)| {
-            file.extension().is_some_and(|end| end == "otf2") || is_store_of_otf2(file)
-        }) || files.first().is_some_and(|(file, _)| wakeline_record::score::is_profile(file))
-    };
-    let profiles =
-        asked.is_empty() && noun == "report" && args.inputs.first().is_some_and(has_call_paths);
-    let defaults = if profiles { DEFAULT_OTF2_REPORTS } else { defaults };
-    let names = asked
-        .iter()
-        .map(String::as_str)
-        .chain(defaults.iter().copied().filter(|_| asked.is_empty()));
     let parse = |text| {
         Request::parse(text, noun, known, lacking)
             .map_err(|error| misplaced(text, noun).unwrap_or(error))
     };
-    let requests: Vec<_> = names.map(parse).collect::<Result<_>>()?;
+    let mut requests: Vec<_> =
+        asked.iter().map(String::as_str).map(parse).collect::<Result<_>>()?;
     let Some(first) = args.inputs.first() else {
         return Err(Error::usage(
             "no INPUT was given",
@@ -66,8 +53,13 @@ pub fn run(
         ));
     };
 
+    // What is wrong with the outputs is said before the slow exports, as far as it is known.
     let mut targets = target::open_all(&requests, args)?;
     let inputs = Inputs::open(&context, &args.inputs, &args.reading.input_options())?;
+    if requests.is_empty() {
+        requests = defaults(&inputs).into_iter().map(parse).collect::<Result<_>>()?;
+        targets = target::open_all(&requests, args)?;
+    }
     for (_, target) in &targets {
         if let Target::File(file) = target {
             file.check_is_not(inputs.paths.iter().map(PathBuf::as_path))?;
@@ -94,11 +86,6 @@ pub fn run(
     drop(context);
     console::say(&notes(run, &requests, args, printer.lacked_data));
     Ok(())
-}
-
-fn is_store_of_otf2(path: &Path) -> bool {
-    let is_otf2 = |source: &Origin| source.description.profiler == Some("OTF2");
-    path.is_dir() && Manifest::read(path).is_ok_and(|found| found.sources.iter().any(is_otf2))
 }
 
 /// For a rule that is given to `stats`, or a report that is given to `analyze`.
