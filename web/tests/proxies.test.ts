@@ -1,4 +1,4 @@
-// `wakeline view` behind nginx, set up as the proxies in docs/proxies.md are, and the Open OnDemand app.
+// `wakeline view` behind nginx, set up as the proxies in docs/reference/server.md are, and the Open OnDemand app.
 
 import assert from "node:assert/strict";
 import { type ChildProcess, execFileSync, spawn } from "node:child_process";

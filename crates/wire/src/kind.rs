@@ -1,4 +1,4 @@
-//! What the records of a traced program are. `docs/recording-format.md` lists their values.
+//! What the records of a traced program are. `docs/reference/recordings.md` lists their values.
 
 macro_rules! kinds {
     ($($(#[$doc:meta])* $kind:ident = $number:literal,)*) => {

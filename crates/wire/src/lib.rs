@@ -1,4 +1,4 @@
-//! Writes and reads recordings, as `docs/recording-format.md` lays them out.
+//! Writes and reads recordings, as `docs/reference/recordings.md` lays them out.
 //!
 //! A recording is a folder with one append-only file of chunks for each writer and host. The
 //! probes need only [`Kind`], and leave out the feature `files`.

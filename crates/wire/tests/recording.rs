@@ -1,4 +1,4 @@
-//! Writing and reading, against `docs/recording-format.md`.
+//! Writing and reading, against `docs/reference/recordings.md`.
 
 use std::fs;
 use std::path::{Path, PathBuf};

@@ -1,5 +1,5 @@
 //! Reads the JSON traces of Chrome's format, and those of the PyTorch profiler among them.
-//! `docs/pytorch.md` says what is kept.
+//! `docs/reference/pytorch.md` says what is kept.
 
 mod collectives;
 mod events;

@@ -1,4 +1,4 @@
-//! Reads and writes Paraver traces. `docs/paraver.md` describes the result.
+//! Reads and writes Paraver traces. `docs/reference/paraver.md` describes the result.
 
 mod describe;
 mod dictionary;

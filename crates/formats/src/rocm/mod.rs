@@ -1,5 +1,5 @@
 //! Reads what AMD's rocprofv3 writes: CSV files, JSON and the `rocpd` database.
-//! `docs/rocm.md` says what is kept.
+//! `docs/reference/rocm.md` says what is kept.
 
 pub mod csv;
 pub mod database;

@@ -1,4 +1,4 @@
-//! Writing the export of Nsight Systems, against `docs/export.md`.
+//! Writing the export of Nsight Systems, against `docs/reference/outputs.md`.
 
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};

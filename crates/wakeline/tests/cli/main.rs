@@ -1,4 +1,4 @@
-//! Black-box tests of the `wakeline` program, against `docs/paraver.md`.
+//! Black-box tests of the `wakeline` program, against `docs/reference/paraver.md`.
 //!
 //! Each test builds synthetic exports, runs the program in a sandbox, and reads the result with
 //! the independent checker. Nsight Systems is never run: `support/nsys.sh` stands in for it.

@@ -1,4 +1,4 @@
-//! Perfetto's protobuf, Chrome's JSON and folded stacks, against `docs/perfetto.md`.
+//! Perfetto's protobuf, Chrome's JSON and folded stacks, against `docs/reference/outputs.md`.
 
 use std::collections::BTreeMap;
 use std::io::Read;

@@ -1,4 +1,4 @@
-//! Recordings as inputs, against `docs/recording-format.md`.
+//! Recordings as inputs, against `docs/reference/recordings.md`.
 
 use std::fs;
 

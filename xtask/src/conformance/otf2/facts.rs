@@ -162,7 +162,7 @@ impl Facts {
         *sums = [sums[0] + 1, sums[1] + ns, sums[2] + bytes];
     }
 
-    /// The types are those of `docs/paraver.md`.
+    /// The types are those of `docs/reference/paraver.md`.
     pub fn of_trace(trace: &Trace) -> Self {
         let mut all = Vec::new();
         for each in &trace.spans {

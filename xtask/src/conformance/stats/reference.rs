@@ -26,7 +26,7 @@ const QUERIES: Queries = Queries {
     deviation: "stdev($X)",
 };
 
-/// Those for the rank are in the order of `docs/inputs.md`.
+/// Those for the rank are in the order of `docs/reference/inputs.md`.
 const VARIABLES: &str = "CUDA_VISIBLE_DEVICES OMPI_COMM_WORLD_RANK PMIX_RANK PMI_RANK
     MV2_COMM_WORLD_RANK PALS_RANKID RANK SLURM_PROCID";
 

@@ -1,4 +1,4 @@
-//! Writes a timeline as an archive. `docs/otf2.md` says what becomes of each event.
+//! Writes a timeline as an archive. `docs/reference/otf2.md` says what becomes of each event.
 
 mod dictionary;
 mod encode;

@@ -60,7 +60,7 @@ pub fn apply(
 ) -> Result<()> {
     let text = super::read_text(path)?;
     let invalid = |problem: String| {
-        let remedy = "see docs/nsys2prv.md for its keys and values";
+        let remedy = "see docs/from/nsys2prv.md for its keys and values";
         Error::input(path, format!("is not a valid configuration: {}", one_line(&problem)), remedy)
     };
     let config: Config = toml::from_str(&text).map_err(|error| {

@@ -1,4 +1,4 @@
-//! JSON traces of PyTorch and Chrome, against `docs/pytorch.md`.
+//! JSON traces of PyTorch and Chrome, against `docs/reference/pytorch.md`.
 
 mod chrome;
 mod collectives;

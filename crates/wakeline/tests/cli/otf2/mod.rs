@@ -1,4 +1,4 @@
-//! OTF2 archives, against `docs/otf2.md`.
+//! OTF2 archives, against `docs/reference/otf2.md`.
 
 mod files;
 mod messages;

@@ -1,4 +1,4 @@
-//! Paraver traces as the input of a command, against `docs/inputs.md`.
+//! Paraver traces as the input of a command, against `docs/reference/inputs.md`.
 
 mod damaged;
 mod extrae;

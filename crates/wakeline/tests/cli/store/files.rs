@@ -57,7 +57,7 @@ fn stores_of_version_1_open_and_lose_no_field() {
 
 #[test]
 fn the_manual_names_every_table_with_its_columns() {
-    let manual = include_str!("../../../../../docs/store.md");
+    let manual = include_str!("../../../../../docs/reference/store.md");
     let (shared, _) = manual.split_once("## Tables of events").unwrap();
     for row in Sandbox::new().table("sql --schema").rows {
         let line = manual.lines().find(|line| {

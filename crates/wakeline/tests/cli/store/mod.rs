@@ -1,4 +1,4 @@
-//! The store, against `docs/store.md`.
+//! The store, against `docs/reference/store.md`.
 
 mod damaged;
 mod files;

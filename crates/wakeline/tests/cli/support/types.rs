@@ -1,4 +1,4 @@
-//! Event types and tags, copied from `docs/paraver.md` and not from the writer.
+//! Event types and tags, copied from `docs/reference/paraver.md` and not from the writer.
 
 pub const CUDA_CALL: u32 = 63_000_000;
 pub const COPY: u32 = 63_000_001;
