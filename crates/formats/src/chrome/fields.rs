@@ -79,6 +79,8 @@ pub struct Common<'a> {
     pub shapes: Value<'a>,
     pub types: Value<'a>,
     pub is_collective: bool,
+    /// Only our own writer says so.
+    pub is_whole_graph: bool,
 }
 
 impl<'a> Fields<'a> {
@@ -126,6 +128,7 @@ impl<'a> Common<'a> {
             b"bytes" | b"size" => self.bytes = value.integer().and_then(|n| n.try_into().ok()),
             b"Input Dims" | b"Input dims" => self.shapes = value,
             b"Input type" => self.types = value,
+            b"whole graph" => self.is_whole_graph = true,
             b"Collective name" => self.is_collective = true,
             _ => {}
         }

@@ -3,7 +3,8 @@
 use bytemuck::Zeroable;
 use rustc_hash::FxHashMap;
 use wakeline_model::detail::{
-    Allocation, Attribute, Kernel, MEMORY_KINDS, Maybe, Transfer, Value as Reading, Wait, words,
+    Allocation, Attribute, Graph, Kernel, MEMORY_KINDS, Maybe, Transfer, Value as Reading, Wait,
+    words,
 };
 use wakeline_model::{Event, Flags, Kind, NameId, Place};
 
@@ -132,6 +133,12 @@ impl Reader {
         let (work, name) =
             (|kind| Event::new(kind, track, NameId::EMPTY, span, tag), event.name.text());
         match event.category {
+            Category::Kernel if event.common.is_whole_graph => {
+                let ids = event.args.pick(["whole graph", "graph exec"]);
+                let [graph, exec] = ids.map(|id| id.integer().unwrap_or(0) as u64);
+                let run = Event::new(Kind::Graph, track, self.stage.name(&name), span, tag);
+                self.stage.push(run, words(&Graph { graph, exec }));
+            }
             Category::Kernel => {
                 // The profiler gives the sum of both kinds of shared memory.
                 let dynamic_shared_bytes = event.common.shared_bytes;

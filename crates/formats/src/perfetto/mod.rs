@@ -1,4 +1,5 @@
-//! Writes a timeline for Perfetto: as its protobuf, or as Chrome's JSON. `docs/reference/outputs.md` says how.
+//! Writes a timeline for Perfetto: as its protobuf, or as Chrome's JSON.
+//! `docs/reference/outputs.md` says how.
 //!
 //! Perfetto wants the spans of a track to nest, but a timeline promises that only within a kind
 //! and a domain. So each row becomes a lane for each of those.

@@ -3,7 +3,8 @@
 use std::borrow::Cow;
 
 use wakeline_model::detail::{
-    Allocation, Attribute, Kernel, MEMORY_KINDS, Mpi, OPENMP_CONSTRUCTS, OpenAcc, Transfer, Value,
+    Allocation, Attribute, Graph, Kernel, MEMORY_KINDS, Mpi, OPENMP_CONSTRUCTS, OpenAcc, Transfer,
+    Value,
 };
 use wakeline_model::{Event, Flags, Kind, NameId, Record, RowKind};
 
@@ -61,6 +62,7 @@ impl<'a> Writer<'a> {
 
     pub(super) fn category(&self, event: &Event) -> &'a str {
         match event.kind() {
+            // The profiler has no other word for computing, so an argument tells the two apart.
             Kind::Kernel | Kind::Graph => "kernel",
             Kind::Memcpy => "gpu_memcpy",
             Kind::Memset => "gpu_memset",
@@ -109,6 +111,11 @@ impl<'a> Writer<'a> {
                     add("grid", Argument::Triple(kernel.grid));
                     add("block", Argument::Triple(kernel.block));
                 }
+            }
+            Kind::Graph => {
+                let Graph { graph, exec } = *record.detail();
+                number("whole graph", Some(graph as i64));
+                number("graph exec", Some(exec as i64));
             }
             Kind::Memcpy | Kind::Memset => {
                 number("bytes", record.detail::<Transfer>().bytes.try_into().ok());

@@ -111,10 +111,15 @@ fn json_gives_the_same_tables_and_efficiency_when_it_is_read_back() {
                 e.range(at..at + 9000, "step \"a\"\n");
                 e.cuda_call(at + 10..at + 500, "cudaLaunchKernel", at + 1);
                 e.kernel(at + 600..at + 2001 + rank * 997, "k", at + 1);
+                e.cuda_call(at + 5000..at + 5500, "cudaGraphLaunch", at + 2);
+                e.graph(at + 6000..at + 8000, 3, 4, at + 2);
             }
         });
     }
     sandbox.run("convert -o a.json job").exits(0);
+    let graphs = "SELECT count(*), sum(duration_ns), min(graph_id), max(exec_id) FROM graph";
+    let found = sandbox.command("sql -f csv:nohdr").args([graphs, "a.json"]).output().unwrap();
+    assert_eq!(String::from_utf8_lossy(&found.stdout), "80,160000,3,4\n");
     for report in
         ["cuda_gpu_kern_gb_sum", "cuda_api_sum", "nvtx_gpu_proj_sum", "cuda_kern_exec_sum"]
     {
