@@ -2,8 +2,8 @@
 //!
 //! Each part is a library of its own, loaded only if its runtime is traced, and linked to the one
 //! core. All functions here may be called at any time: before constructors have run, in signal
-//! handlers, and in a process that is not recorded. They keep `errno`, and only [`Real`] may
-//! allocate or lock.
+//! handlers, and in a process that is not recorded. They keep `errno`, and only [`Real`] and
+//! [`lock`] may allocate or lock.
 //!
 //! Exceptions and thread cancellation unwind through wrappers. So a wrapper is `extern "C-unwind"`
 //! and holds no value with a destructor across the call that it wraps.
@@ -15,6 +15,7 @@ pub mod sys;
 mod tls;
 
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use real::{Real, keeping_errno};
 pub use spans::{Call, Lane, Wait, end, enter, instant, span, span_ns, start, start_at, wait};
@@ -140,4 +141,9 @@ pub fn trigger(source: &str, begins: bool) {
     if setting("trigger") == Some(source) {
         sys::wakeline_trigger(begins);
     }
+}
+
+/// A panic in one thread must not take the program's others with it.
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

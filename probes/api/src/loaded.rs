@@ -2,9 +2,11 @@
 //! `dlsym` would run the constructors of a library whose turn has not come.
 
 use std::ffi::{CStr, c_int, c_void};
+use std::ops::Range;
 use std::slice::from_raw_parts;
+use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 
-use libc::{Elf64_Phdr, Elf64_Sym, dl_phdr_info};
+use libc::{Elf64_Phdr, Elf64_Sym, PROT_EXEC, PROT_READ, PROT_WRITE, dl_phdr_info};
 
 const HASH: usize = 4;
 const STRINGS: usize = 5;
@@ -42,6 +44,52 @@ pub fn each<F: FnMut(Object, &dl_phdr_info) -> bool>(mut visit: F) {
 }
 
 impl Object {
+    fn extent(self, segment: &Elf64_Phdr) -> Range<usize> {
+        let start = self.base.wrapping_add(segment.p_vaddr as usize);
+        start..start + segment.p_memsz as usize
+    }
+
+    pub fn segment_of(self, address: usize) -> Option<&'static Elf64_Phdr> {
+        let mut mapped = self.segments.iter().filter(|segment| segment.p_type == libc::PT_LOAD);
+        mapped.find(|segment| self.extent(segment).contains(&address))
+    }
+
+    /// Stores words, each an address and a value, also where the loader has sealed the pages.
+    /// Gives whether the system allowed it.
+    ///
+    /// # Safety
+    /// The object is relocated and still loaded. The addresses are aligned, rise, and lie in one
+    /// segment, and each value can stand for the one that is there.
+    pub unsafe fn overwrite(self, words: &[(usize, usize)]) -> bool {
+        let Some((&(first, _), &(last, _))) = words.first().zip(words.last()) else { return true };
+        let Some(segment) = self.segment_of(first) else { return false };
+        // SAFETY: it only reads a number. On Arm, that differs between kernels.
+        let page = |address| address & !(unsafe { libc::getauxval(libc::AT_PAGESZ) } as usize - 1);
+        let mut sealed =
+            self.segments.iter().filter(|segment| segment.p_type == libc::PT_GNU_RELRO);
+        let is_writable = segment.p_flags & libc::PF_W != 0
+            && !sealed.any(|segment| {
+                let Range { start, end } = self.extent(segment);
+                (page(start)..page(end)).contains(&first)
+            });
+        let usual =
+            if segment.p_flags & libc::PF_X == 0 { PROT_READ } else { PROT_READ | PROT_EXEC };
+        // SAFETY: the pages are the object's, and keep all the access that they had.
+        let protect = |access| unsafe {
+            is_writable
+                || libc::mprotect(page(first) as *mut _, last + 8 - page(first), access) == 0
+        };
+        let is_open = protect(usual | PROT_WRITE);
+        if is_open {
+            for &(address, value) in words {
+                // SAFETY: it is aligned and writable. Another thread may call through it meanwhile.
+                unsafe { AtomicUsize::from_ptr(address as *mut usize) }.store(value, SeqCst);
+            }
+            protect(usual);
+        }
+        is_open
+    }
+
     /// A value of its dynamic section.
     pub fn entry(self, tag: usize) -> Option<usize> {
         let segment = self.segments.iter().find(|segment| segment.p_type == libc::PT_DYNAMIC)?;

@@ -5,9 +5,7 @@
 use std::collections::BTreeSet;
 use std::sync::Mutex;
 
-use wakeline_probe::lose;
-
-use crate::support::lock;
+use wakeline_probe::{lock, lose};
 
 pub const UNDELIVERED: &str = "undelivered_gpu_work";
 pub const DROPPED: &str = "dropped_by_driver";

@@ -1,7 +1,6 @@
 //! The libraries that the process has loaded, and the slots through which they call others.
 
-use std::ffi::{OsStr, c_void};
-use std::ops::Range;
+use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
@@ -21,7 +20,7 @@ pub struct Object<'a>(pub &'a dl_phdr_info, loaded::Object);
 #[derive(Clone, Copy)]
 pub struct Slot {
     address: usize,
-    is_protected: bool,
+    object: loaded::Object,
 }
 
 /// The loader holds a lock meanwhile, so `visit` must not load anything.
@@ -55,22 +54,13 @@ impl Object<'_> {
         Path::new(OsStr::from_bytes(unsafe { text(self.0.dlpi_name) }))
     }
 
-    fn segments(&self, kind: u32) -> impl Iterator<Item = Range<usize>> {
-        self.1.segments.iter().filter(move |header| header.p_type == kind).map(|header| {
-            let start = self.0.dlpi_addr.wrapping_add(header.p_vaddr) as usize;
-            start..start + header.p_memsz as usize
-        })
-    }
-
     pub fn holds(&self, address: usize) -> bool {
-        self.segments(libc::PT_LOAD).any(|segment| segment.contains(&address))
+        self.1.segment_of(address).is_some()
     }
 
     /// Visits the functions that it takes from other objects.
     pub fn imports(&self, mut visit: impl FnMut(&[u8], Slot)) {
         let Some(symbols) = self.1.symbols() else { return };
-        let protected = self.segments(libc::PT_GNU_RELRO).next().unwrap_or_default();
-        let protected = page_of(protected.start)..page_of(protected.end);
         for &[offset, about, _] in
             self.1.relocations().filter(|it| SLOT_TYPES.contains(&(it[1] as u32)))
         {
@@ -78,19 +68,10 @@ impl Object<'_> {
             let (symbol, name) = unsafe { symbols.get(about >> 32) };
             if symbol.st_shndx == 0 && symbol.st_info & 15 != STT_OBJECT {
                 let address = self.1.base.wrapping_add(offset);
-                visit(name, Slot { address, is_protected: protected.contains(&address) });
+                visit(name, Slot { address, object: self.1 });
             }
         }
     }
-}
-
-fn page_size() -> usize {
-    // SAFETY: it only reads a number.
-    unsafe { libc::getauxval(libc::AT_PAGESZ) as usize }
-}
-
-fn page_of(address: usize) -> usize {
-    address & !(page_size() - 1)
 }
 
 impl Slot {
@@ -106,17 +87,7 @@ impl Slot {
     /// # Safety
     /// As for [`Self::get`], and the function can stand for the one that is there.
     pub unsafe fn set(self, function: usize) -> bool {
-        // SAFETY: the caller's promise. The page gets back the rights that the loader gave it.
-        unsafe {
-            let page = page_of(self.address) as *mut c_void;
-            let allow =
-                |rights| !self.is_protected || libc::mprotect(page, page_size(), rights) == 0;
-            let is_writable = allow(libc::PROT_READ | libc::PROT_WRITE);
-            if is_writable {
-                AtomicUsize::from_ptr(self.address as *mut _).store(function, SeqCst);
-                allow(libc::PROT_READ);
-            }
-            is_writable
-        }
+        // SAFETY: the caller's promise.
+        unsafe { self.object.overwrite(&[(self.address, function)]) }
     }
 }

@@ -11,8 +11,6 @@ mod row;
 mod shmem;
 mod stubs;
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
-
 use wakeline_probe::loaded::{Attach, Object};
 
 #[unsafe(no_mangle)]
@@ -25,7 +23,3 @@ pub fn wakeline_attach(symbol: &[u8], library: Object) {
     }
 }
 const _: Attach = wakeline_attach;
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}

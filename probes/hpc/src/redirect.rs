@@ -4,10 +4,6 @@
 //! rules, and the references that are bound already are changed to match. So a program finds just
 //! the functions that it finds without us, in the library that it chose.
 
-use std::ops::Range;
-use std::sync::atomic::{AtomicUsize, Ordering::Release};
-
-use libc::{Elf64_Phdr, PROT_EXEC, PROT_READ, PROT_WRITE};
 use rustc_hash::FxHashMap;
 use wakeline_probe::loaded::{self, Object};
 use wakeline_probe::{intern, warn};
@@ -31,16 +27,6 @@ pub fn find<T: Copy>(table: &[(T, &str)], name: &str) -> Option<T> {
     table.iter().find(|(_, names)| has_it(names)).map(|&(found, _)| found)
 }
 
-fn extent(object: Object, segment: &Elf64_Phdr) -> Range<usize> {
-    let start = object.base.wrapping_add(segment.p_vaddr as usize);
-    start..start + segment.p_memsz as usize
-}
-
-pub fn segment_of(object: Object, address: usize) -> Option<&'static Elf64_Phdr> {
-    let mut mapped = object.segments.iter().filter(|segment| segment.p_type == libc::PT_LOAD);
-    mapped.find(|segment| extent(object, segment).contains(&address))
-}
-
 /// The library's functions that are not redirected yet, each with the index of its symbol.
 pub fn functions(library: Object) -> impl Iterator<Item = (usize, &'static str, Function)> {
     let symbols = library.symbols();
@@ -49,35 +35,9 @@ pub fn functions(library: Object) -> impl Iterator<Item = (usize, &'static str, 
         let (symbol, name) = unsafe { symbols?.get(index) };
         let address = library.base.wrapping_add(symbol.st_value as usize);
         (symbol.st_shndx != 0 && symbol.st_info & 0xf == FUNCTION).then_some(())?;
-        segment_of(library, address)?;
+        library.segment_of(address)?;
         Some((index, str::from_utf8(name).ok()?, Function(address)))
     })
-}
-
-/// Stores words within one segment, and gives whether the system allowed it.
-fn overwrite(object: Object, words: &[(usize, usize)]) -> bool {
-    let Some((&(first, _), &(last, _))) = words.first().zip(words.last()) else { return true };
-    let Some(segment) = segment_of(object, first) else { return false };
-    // SAFETY: it has no side effects.
-    let page = |address| address & !(unsafe { libc::sysconf(libc::_SC_PAGESIZE) } as usize - 1);
-    let mut sealed = object.segments.iter().filter(|segment| segment.p_type == libc::PT_GNU_RELRO);
-    let is_writable = segment.p_flags & libc::PF_W != 0
-        && !sealed.any(|segment| {
-            let Range { start, end } = extent(object, segment);
-            (page(start)..page(end)).contains(&first)
-        });
-    let usual = if segment.p_flags & libc::PF_X == 0 { PROT_READ } else { PROT_READ | PROT_EXEC };
-    // SAFETY: the pages are the object's, and keep all the access that they had.
-    let protect = |access| unsafe {
-        is_writable || libc::mprotect(page(first) as *mut _, last + 8 - page(first), access) == 0
-    };
-    protect(usual | PROT_WRITE) && {
-        for &(address, value) in words {
-            // SAFETY: it is aligned and writable. Another thread may call through it meanwhile.
-            unsafe { AtomicUsize::from_ptr(address as *mut usize) }.store(value, Release);
-        }
-        protect(usual)
-    }
 }
 
 /// Hooks each function that `plan` has a plan for.
@@ -99,7 +59,8 @@ pub fn library(runtime: &str, library: Object, plan: impl Fn(&'static str) -> Op
             + std::mem::offset_of!(libc::Elf64_Sym, st_value);
         values.push((value, stub.wrapping_sub(library.base)));
     }
-    is_whole &= overwrite(library, &values);
+    // SAFETY: each stub stands for the function whose place it takes.
+    is_whole &= unsafe { library.overwrite(&values) };
     loaded::each(|caller, _| {
         if caller.base != library.base {
             is_whole &= rebind(caller, library, &by_symbol);
@@ -118,10 +79,12 @@ fn rebind(caller: Object, library: Object, stubs: &FxHashMap<(&[u8], usize), usi
         (index != 0 && slot.is_multiple_of(8)).then_some(())?;
         // SAFETY: the loader has written there.
         let target = unsafe { (slot as *const usize).read_volatile() };
-        segment_of(library, target)?;
+        library.segment_of(target)?;
         // SAFETY: the relocation names it.
         let (_, name) = unsafe { symbols?.get(index) };
         Some((slot, *stubs.get(&(name, target))?))
     };
-    caller.relocations().filter_map(change).filter(|&word| !overwrite(caller, &[word])).count() == 0
+    // SAFETY: the slot is aligned, and the stub stands for the function that is there.
+    let fails = |&word: &(usize, usize)| !unsafe { caller.overwrite(&[word]) };
+    caller.relocations().filter_map(change).filter(fails).count() == 0
 }

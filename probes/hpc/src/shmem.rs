@@ -5,10 +5,9 @@ use std::sync::{Mutex, OnceLock};
 
 use rustc_hash::FxHashMap;
 use wakeline_probe::loaded::Object;
-use wakeline_probe::{Event, Kind, Name, define};
+use wakeline_probe::{Event, Kind, Name, define, lock};
 
 use crate::call::{Call, Function, Word};
-use crate::lock;
 use crate::redirect::{self, Plan};
 use crate::row::{self, Class, Entry, Row};
 

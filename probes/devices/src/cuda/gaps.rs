@@ -2,10 +2,10 @@
 
 use std::collections::VecDeque;
 use std::sync::Mutex;
+
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use crate::support::lock;
-
+use wakeline_probe::lock;
 const MAX_GAPS: usize = 1024;
 /// Ids wrap around, so a gap is forgotten long before its own come again.
 const FORGOTTEN_AFTER: i32 = 1 << 30;

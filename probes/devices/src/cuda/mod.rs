@@ -22,10 +22,10 @@ use std::time::{Duration, Instant};
 
 use cupti::{Cupti, Driver};
 use switch::Switch;
-use wakeline_probe::{setting, traces, unobserved, warn};
+use wakeline_probe::{lock, setting, traces, unobserved, warn};
 
 use crate::launches::Launches;
-use crate::support::{self, lock, property};
+use crate::support::{self, property};
 
 /// As `cuptiGetVersion` numbers CUDA 11.8 and 14.
 const OLDEST: u32 = 18;

@@ -6,11 +6,11 @@
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::SeqCst};
 use std::sync::{Mutex, OnceLock};
 
-use wakeline_probe::{setting, warn};
+use wakeline_probe::{lock, setting, warn};
 
 use super::abi::*;
 use super::cupti::Cupti;
-use crate::support::{is_capturing, lock};
+use crate::support::is_capturing;
 
 pub struct Switch {
     subscriber: usize,

@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 use std::sync::Mutex;
 
-use wakeline_probe::{Event, Kind, Lane, define, end, instant, intern, start};
+use wakeline_probe::{Event, Kind, Lane, define, end, instant, intern, lock, start};
 
 use super::abi::{ENTER, EXIT, Marker};
 use super::{Record, Tracer};
 use crate::calls;
-use crate::support::{lock, text};
+use crate::support::text;
 
 /// These only read a variable, and frameworks call them many times for each launch.
 const TRIVIAL: [&str; 5] = [

@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 use std::sync::Mutex;
 
-use wakeline_probe::{Event, Kind, Name, Value, intern, is_on, lose, monotonic_ns, span_ns};
+use wakeline_probe::{Event, Kind, Name, Value, intern, is_on, lock, lose, monotonic_ns, span_ns};
 
 use super::abi::*;
 use super::{Record, Tracer};
 use crate::launches::{DROPPED, UNDELIVERED};
-use crate::support::{lock, text};
+use crate::support::text;
 
 /// By id: the name, and the registers.
 static KERNELS: Mutex<BTreeMap<u64, (Name, u32)>> = Mutex::new(BTreeMap::new());

@@ -22,10 +22,9 @@ mod thunks {
 use std::collections::BTreeSet;
 use std::sync::Mutex;
 
-use wakeline_probe::{Kind, traces, unobserved};
+use wakeline_probe::{Kind, lock, traces, unobserved};
 
 use crate::objects::{self, file_name};
-use crate::support::lock;
 
 /// Each is a name for `--trace`, and begins the names of its functions and, after `lib`, its files.
 const LIBRARIES: [(&str, Kind); 2] = [("cublas", Kind::Cublas), ("cudnn", Kind::Cudnn)];

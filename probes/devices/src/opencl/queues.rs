@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 use std::sync::Mutex;
 
-use wakeline_probe::{Event, Kind, define, intern, warn};
+use wakeline_probe::{Event, Kind, define, intern, lock, warn};
 
 use super::abi::*;
 use super::{Arguments, ask, ask_text, forward};
-use crate::support::{lock, uuid_text};
+use crate::support::uuid_text;
 
 /// The place of the properties among the arguments of both functions that make a queue.
 const PROPERTIES: usize = 2;

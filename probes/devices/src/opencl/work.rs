@@ -7,13 +7,12 @@ use std::collections::{BTreeMap, VecDeque};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Mutex, Once};
 
-use wakeline_probe::{Event, Kind, Name, Value, intern, lose, monotonic_ns, span_ns};
+use wakeline_probe::{Event, Kind, Name, Value, intern, lock, lose, monotonic_ns, span_ns};
 
 use super::abi::*;
 use super::queues::{self, Stream};
 use super::{Arguments, ask, ask_text, forward};
 use crate::launches::{DROPPED, UNDELIVERED};
-use crate::support::lock;
 
 struct Pending {
     event: usize,

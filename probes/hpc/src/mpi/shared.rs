@@ -32,7 +32,7 @@ impl<T> Shared<T> {
     /// As with a mutex, a thread must not take it twice.
     #[inline(always)]
     pub fn take(&self) -> Guard<'_, T> {
-        let _held = IS_CONCURRENT.load(Relaxed).then(|| crate::lock(&self.0));
+        let _held = IS_CONCURRENT.load(Relaxed).then(|| wakeline_probe::lock(&self.0));
         // SAFETY: see `Sync`.
         Guard { value: unsafe { &mut *self.1.get() }, _held }
     }

@@ -4,13 +4,13 @@ use std::sync::LazyLock;
 
 use rustc_hash::FxHashMap;
 use wakeline_probe::loaded::Object;
-use wakeline_probe::{Name, warn};
+use wakeline_probe::{Name, lock, warn};
 
 use super::thread::{self, begin, end};
 use super::{Construct, Mutex, places};
 use crate::call::{Call, Function, Hook, Word};
 use crate::redirect::{self, Plan};
-use crate::{lock, stubs};
+use crate::stubs;
 
 #[derive(Clone, Copy)]
 enum Shape {

@@ -10,9 +10,9 @@ use std::sync::LazyLock;
 
 use libc::{Elf64_Ehdr, Elf64_Shdr, Elf64_Sym};
 use rustc_hash::FxHashMap;
-use wakeline_probe::{Name, intern, loaded, unobserved};
+use wakeline_probe::{Name, intern, loaded, lock, unobserved};
 
-use crate::{lock, redirect};
+use crate::redirect;
 
 /// Types of sections: all symbols, and the exported ones.
 const TABLES: [u64; 2] = [2, 11];
@@ -38,7 +38,7 @@ fn describe(code: usize) -> String {
         let path = || {
             PathBuf::from(OsStr::from_bytes(unsafe { CStr::from_ptr(about.dlpi_name) }.to_bytes()))
         };
-        found = redirect::segment_of(object, code).map(|_| (path(), (code - object.base) as u64));
+        found = object.segment_of(code).map(|_| (path(), (code - object.base) as u64));
         found.is_none()
     });
     let Some((mut path, address)) = found else { return "unknown code".into() };
