@@ -1,4 +1,4 @@
--- The rules of docs/stats.md. `$gap` and the like stand for a rule's arguments.
+-- The rules of docs/reference/reports.md. `$gap` and the like stand for a rule's arguments.
 
 -- query: rule_tables
 -- `dry` is when all earlier work of the process had ended on that device.

@@ -18,6 +18,6 @@ pub use demo::Demo;
 pub use monitor::{Monitor, Options};
 pub use sample::{
     Device, Instance, InstanceKind, Process, ProcessKind, Sample, Status, Vendor, Virtualization,
-    Xid,
+    Xid, host_name,
 };
 pub use signal::{Identity, Signal, SignalError, signal};

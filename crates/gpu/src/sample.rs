@@ -237,8 +237,13 @@ impl Device {
     }
 }
 
-pub(crate) fn host_name() -> String {
-    rustix::system::uname().nodename().to_string_lossy().into_owned()
+/// From libc, as the probes have it, so that all parts of a recording name one host.
+#[allow(unsafe_code)]
+pub fn host_name() -> String {
+    let mut name = [0u8; 65];
+    // SAFETY: the length is the buffer's.
+    unsafe { libc::gethostname(name.as_mut_ptr().cast(), name.len()) };
+    std::ffi::CStr::from_bytes_until_nul(&name).unwrap_or_default().to_string_lossy().into()
 }
 
 pub(crate) fn now_unix_ns() -> i64 {

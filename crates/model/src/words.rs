@@ -7,7 +7,8 @@ use crate::text::{grouped, one_line};
 /// `1 rank`, `1,024 ranks`.
 pub fn counted(count: impl TryInto<u64>, noun: &str) -> String {
     let count = count.try_into().unwrap_or(u64::MAX);
-    format!("{} {noun}{}", grouped(count), if count == 1 { "" } else { "s" })
+    let plural = if noun.ends_with('s') { "es" } else { "s" };
+    format!("{} {noun}{}", grouped(count), if count == 1 { "" } else { plural })
 }
 
 pub fn duration(ns: i64) -> String {

@@ -67,7 +67,6 @@ unsafe impl Send for Pool {}
 unsafe impl Sync for Pool {}
 
 impl Pool {
-    pub const MIN_BYTES: u64 = (MIN_BLOCKS * BLOCK_BYTES) as u64;
     pub const MAX_BYTES: u64 = (MAX_BLOCKS * BLOCK_BYTES) as u64;
 
     /// It has no name in any folder, so no way of ending leaves it behind, and no quota applies.

@@ -89,6 +89,7 @@ pub fn settings(
     job: Option<Job>,
     libraries: &Libraries,
     variables: &[Variable],
+    timer_ns: Option<u64>,
 ) -> Vec<u8> {
     let mut all = Vec::new();
     let mut set =
@@ -116,6 +117,7 @@ pub fn settings(
         }
     }
     options.settings.iter().for_each(|(key, value)| set(key, value.as_bytes()));
+    timer_ns.iter().for_each(|ns| set("timer-period", ns.to_string().as_bytes()));
     job.iter().for_each(|job| set("rank", job.rank.to_string().as_bytes()));
     let ranks: Vec<_> =
         options.ranks.iter().map(|ranks| format!("{}-{}", ranks.start(), ranks.end())).collect();
@@ -138,18 +140,9 @@ pub fn settings(
     all
 }
 
-/// From libc, as the probes have it.
-#[allow(unsafe_code)]
-pub fn host() -> String {
-    let mut name = [0u8; 65];
-    // SAFETY: the length is the buffer's.
-    unsafe { libc::gethostname(name.as_mut_ptr().cast(), name.len()) };
-    std::ffi::CStr::from_bytes_until_nul(&name).unwrap_or_default().to_string_lossy().into()
-}
-
 /// The program's arguments and all other variables may hold secrets, and are not kept.
 pub fn describe(job: Option<Job>, journal: &mut Journal) {
-    journal.property("host", host().as_bytes());
+    journal.property("host", wakeline_gpu::host_name().as_bytes());
     journal.property("version", env!("CARGO_PKG_VERSION").as_bytes());
     let system = rustix::system::uname();
     journal.property("OS kernel", system.release().to_bytes());

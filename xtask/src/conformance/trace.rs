@@ -1,4 +1,5 @@
-//! What a trace holds, read by the types of `docs/reference/paraver.md` into the kinds of the SQL queries.
+//! What a trace holds, read by the types of `docs/reference/paraver.md`
+//! into the kinds of the SQL queries.
 
 use std::collections::HashMap;
 

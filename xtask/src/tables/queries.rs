@@ -1,6 +1,6 @@
 //! The queries in `xtask/sql`. Each follows a line `-- query: NAME`.
 //!
-//! As in `docs/stats.md`, `$H` is the share and total of the column `ns`, and `$S` its five
+//! As in `docs/reference/reports.md`, `$H` is the share and total of the column `ns`, and `$S` its five
 //! statistics. `$S(PREFIX|EXPRESSION|UNIT)` gives those of anything else. A column whose name
 //! starts with `_` is not part of the table, and the last line is the table's `ORDER BY`.
 

@@ -51,7 +51,8 @@ pub fn launch(options: &Options, signals: &Signals) -> Result<Session> {
             )
         })?;
 
-    let file = destination::claim(&options.output, job, &environment::host(), options.replaces)?;
+    let file =
+        destination::claim(&options.output, job, &wakeline_gpu::host_name(), options.replaces)?;
     let undo = |error| {
         _ = std::fs::remove_file(&file);
         job.is_none().then(|| std::fs::remove_dir(&options.output));
@@ -136,8 +137,7 @@ fn make_pool(
             own.display(),
             file.as_raw_fd()
         )));
-        let timers = timer_ns.map(|ns| format!("timer-period={ns}\0")).unwrap_or_default();
-        Ok([environment::settings(options, job, libraries, variables), timers.into()].concat())
+        Ok(environment::settings(options, job, libraries, variables, timer_ns))
     });
     _ = setrlimit(Resource::Fsize, limit);
     // New processes open it for as long as we live.

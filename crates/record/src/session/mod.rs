@@ -123,10 +123,9 @@ impl Session {
 
         let Drain { journal, processes, .. } = &mut self.drain;
         if let left @ 1.. = processes.count_running() {
-            let plural = if left == 1 { "" } else { "es" };
-            journal.warn(format!(
-                "{left} process{plural} outlived the program; the recording ends with the program"
-            ));
+            let left = wakeline_model::words::counted(left, "process");
+            journal
+                .warn(format!("{left} outlived the program; the recording ends with the program"));
         }
         if self.pool.header().strangers.load(Relaxed) > 0 {
             journal.warn("the calls of processes in another pid namespace are missing; run wakeline inside the container".into());

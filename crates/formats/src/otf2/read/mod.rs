@@ -1,4 +1,5 @@
-//! Reads an archive as one source that holds a whole job. `docs/reference/otf2.md` says what is kept.
+//! Reads an archive as one source that holds a whole job.
+//! `docs/reference/otf2.md` says what is kept.
 //!
 //! A partition is a piece of one location's events. A location's pieces take turns, as each needs
 //! the regions that are open; those of different locations run at once.

@@ -1,4 +1,5 @@
-//! Reads the Paraver traces of Extrae, of nsys2prv and our own. `docs/reference/inputs.md` says what is kept.
+//! Reads the Paraver traces of Extrae, of nsys2prv and our own.
+//! `docs/reference/paraver.md` says what is kept.
 //!
 //! A partition is the lines that begin in a range of bytes. Any thread decodes one; it then waits
 //! for its turn to pair beginnings with ends, which is a small part of the work, so that only the

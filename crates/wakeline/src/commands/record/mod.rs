@@ -208,11 +208,7 @@ fn tell(summary: &Summary, options: &Options, job: Option<Job>, tells_all: bool)
     text.extend(summary.tally.sentences().map(|note| format!("{who}: note: {note}\n")));
     if tells_all && summary.file.is_some() {
         let (events, size) = (words::counted(summary.events, "event"), words::size(summary.bytes));
-        let processes = format!(
-            "{} process{}",
-            summary.processes,
-            if summary.processes == 1 { "" } else { "es" }
-        );
+        let processes = words::counted(summary.processes, "process");
         text += &format!(
             "{who}: recorded {events} of {processes}, {size}, in {}\n",
             words::path(&options.output)

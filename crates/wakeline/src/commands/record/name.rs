@@ -35,7 +35,7 @@ fn with_number(pattern: &OsStr, number: u64) -> Result<(PathBuf, bool)> {
         let tail = &rest[at + 1..];
         let (piece, len) = match (tail, tail.iter().position(|&byte| byte == b'}')) {
             ([b'%', ..], _) => ("%".into(), 1),
-            ([b'h', ..], _) => (rustix::system::uname().nodename().to_bytes().into(), 1),
+            ([b'h', ..], _) => (wakeline_gpu::host_name().into(), 1),
             ([b'p', ..], _) => (std::process::id().to_string().into_bytes(), 1),
             ([b'n', ..], _) => {
                 is_numbered = true;

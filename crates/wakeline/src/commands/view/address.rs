@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 
 use clap::ValueHint;
 use rustix::fs::Mode;
+use wakeline_gpu::host_name;
 use wakeline_model::{Error, Result};
 use wakeline_view::{Access, Listener};
 
@@ -59,10 +60,6 @@ fn host(text: &str) -> Result<String, String> {
     }
 }
 
-pub fn own_name() -> String {
-    rustix::system::uname().nodename().to_string_lossy().into()
-}
-
 pub enum Place {
     Tcp(SocketAddr),
     /// It is removed when this is dropped.
@@ -82,7 +79,7 @@ impl Place {
     pub fn url(&self, access: &Access) -> String {
         let host = match self {
             Place::Tcp(address) if address.ip().is_unspecified() => {
-                format!("{}:{}", own_name(), address.port())
+                format!("{}:{}", host_name(), address.port())
             }
             Place::Tcp(address) => address.to_string(),
             Place::Socket(_) => format!("localhost:{USUAL_PORT}"),
@@ -103,7 +100,7 @@ pub fn url(host: &str, access: &Access) -> String {
 impl Address {
     pub fn access(&self, token: String) -> Access {
         let mut hosts = self.allow_host.clone();
-        hosts.extend(self.bind.iter().flat_map(|name| [name.clone(), own_name()]));
+        hosts.extend(self.bind.iter().flat_map(|name| [name.clone(), host_name()]));
         Access { token, hosts, base_path: self.base_path.clone().unwrap_or_default() }
     }
 

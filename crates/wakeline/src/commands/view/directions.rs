@@ -5,10 +5,11 @@ use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::process::{Command, Stdio};
 
 use tempfile::NamedTempFile;
+use wakeline_gpu::host_name;
 use wakeline_model::text::{one_line, shell_word};
 use wakeline_view::Access;
 
-use super::address::{Place, USUAL_PORT, own_name, url};
+use super::address::{Place, USUAL_PORT, url};
 
 fn variable(name: &str) -> Option<String> {
     std::env::var(name).ok().filter(|value| !value.is_empty())
@@ -27,7 +28,7 @@ fn submit_host() -> Option<String> {
     let short = |name: &str| name.split('.').next().map(String::from);
     let host =
         ["SLURM_SUBMIT_HOST", "PBS_O_HOST", "LSB_SUB_HOST"].into_iter().find_map(variable)?;
-    (short(&host) != short(&own_name())).then_some(host)
+    (short(&host) != short(&host_name())).then_some(host)
 }
 
 fn is_remote() -> bool {
@@ -65,14 +66,14 @@ pub fn tunnel(place: &Place, access: &Access) -> Option<String> {
             words.extend([
                 "-J".into(),
                 format!("{user}{host}{port}"),
-                format!("{user}{}", own_name()),
+                format!("{user}{}", host_name()),
             ]);
         }
         (None, Some((host, port))) => {
             words.extend((port != "22").then(|| ["-p".into(), port]).into_iter().flatten());
             words.push(user + &host);
         }
-        (None, None) => words.push(user + &own_name()),
+        (None, None) => words.push(user + &host_name()),
     }
     let command: Vec<_> = words.iter().map(|word| shell_word(word)).collect();
     let url = url(&format!("localhost:{port}"), access);

@@ -1,4 +1,4 @@
-//! Paraver traces as the input of a command, against `docs/reference/inputs.md`.
+//! Paraver traces as the input of a command, against `docs/reference/paraver.md`.
 
 mod damaged;
 mod extrae;

@@ -1,4 +1,5 @@
-//! rocprofv3's files, against `docs/reference/rocm.md`. The same small run is written in each format.
+//! rocprofv3's files, against `docs/reference/rocm.md`.
+//! The same small run is written in each format.
 
 mod csv;
 mod database;

@@ -1,4 +1,4 @@
-//! `stats` and `analyze`, against `docs/stats.md` and `docs/stats.md`.
+//! `stats` and `analyze`, against `docs/stats.md` and `docs/reference/reports.md`.
 //!
 //! Expected cells are worked out by hand from small inputs, or by a plain model.
 
