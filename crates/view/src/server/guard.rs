@@ -23,6 +23,8 @@ pub struct Access {
     pub hosts: Vec<String>,
     /// Empty, or with a slash at its start and none at its end.
     pub base_path: String,
+    /// Whether a page of another origin, such as a notebook, may show this one if it has the token.
+    pub is_embedded: bool,
 }
 
 pub fn random_text() -> Result<String> {

@@ -71,8 +71,8 @@ pub fn serve(
     tell: &(dyn Fn(Notice) + Sync),
 ) -> Result<()> {
     let app = App::new(settings, guard::random_text()?);
-    let site =
-        Arc::new(Site { app, access, page: Page::new(), owes_news: Mutex::new(expects_page) });
+    let page = Page::new(access.is_embedded);
+    let site = Arc::new(Site { app, access, page, owes_news: Mutex::new(expects_page) });
     let (app, scanner) = (&site.app, site.app.context(&site.app.scans)?);
     let failed = |error| {
         Error::request(format!("cannot serve: {error}"), "check the limits that `ulimit -a` shows")

@@ -21,7 +21,7 @@ pub struct Page {
 }
 
 impl Page {
-    pub fn new() -> Self {
+    pub fn new(is_embedded: bool) -> Self {
         let html = format!(
             "<!doctype html><html lang=\"en\"><meta charset=\"utf-8\">\
              <meta name=\"viewport\" content=\"width=device-width,initial-scale=1\">\
@@ -31,10 +31,11 @@ impl Page {
         );
         let [script, style] = [SCRIPT, STYLE].map(|text| STANDARD.encode(Sha256::digest(text)));
         // JupyterLab shows a proxied page in a frame of its own origin.
+        let frames = if is_embedded { "" } else { "frame-ancestors 'self'; " };
         let policy = format!(
             "default-src 'none'; script-src 'sha256-{script}'; style-src 'sha256-{style}'; \
              connect-src 'self'; img-src data: blob:; base-uri 'none'; form-action 'none'; \
-             frame-ancestors 'self'; require-trusted-types-for 'script'; trusted-types 'none'"
+             {frames}require-trusted-types-for 'script'; trusted-types 'none'"
         );
         Self {
             document: Reply {

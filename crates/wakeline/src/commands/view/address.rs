@@ -101,7 +101,8 @@ impl Address {
     pub fn access(&self, token: String) -> Access {
         let mut hosts = self.allow_host.clone();
         hosts.extend(self.bind.iter().flat_map(|name| [name.clone(), host_name()]));
-        Access { token, hosts, base_path: self.base_path.clone().unwrap_or_default() }
+        let base_path = self.base_path.clone().unwrap_or_default();
+        Access { token, hosts, base_path, is_embedded: false }
     }
 
     pub fn listen(&self) -> Result<(Listener, Place)> {

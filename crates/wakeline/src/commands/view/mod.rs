@@ -6,6 +6,7 @@ mod launch;
 
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use clap::ValueHint;
 use wakeline_engine::Run;
@@ -52,6 +53,9 @@ pub struct Args {
     /// any command as you
     #[arg(long)]
     allow_launch: bool,
+    /// For a notebook's cell: any page may frame this one, and it ends with its standard input
+    #[arg(long, hide = true, conflicts_with = "allow_launch")]
+    embedded: bool,
     /// Keep the index only while this runs, in the scratch folder
     #[arg(long)]
     no_cache: bool,
@@ -84,9 +88,16 @@ pub fn run(args: &Args) -> Result<()> {
     groups.iter().try_for_each(|paths| Inputs::files(&context, paths, &options).map(drop))?;
     let stop = context.stop.clone();
     drop(context);
+    if args.embedded {
+        let stop = stop.clone();
+        std::thread::spawn(move || {
+            _ = std::io::copy(&mut std::io::stdin(), &mut std::io::sink());
+            stop.0.store(true, Ordering::Relaxed);
+        });
+    }
 
     let (listener, place) = args.address.listen()?;
-    let access = args.address.access(token);
+    let access = Access { is_embedded: args.embedded, ..args.address.access(token) };
     let url = place.url(&access);
     console::print(&format!("{url}\n"))?;
     let quiet = args.running.quiet;
