@@ -1,6 +1,7 @@
 //! SQLite's values as the cells of a printed table.
 
 use rusqlite::types::ValueRef;
+use wakeline_formats::tables::Value;
 use wakeline_model::Cell;
 
 /// Whether a column of this name holds numbers that name things, and count nothing.
@@ -22,21 +23,30 @@ pub fn holds_ids(name: &str) -> bool {
     name.ends_with("_id") || IDS.contains(&name.trim_start_matches("to_"))
 }
 
-pub fn cell(value: ValueRef<'_>, is_id: bool) -> Cell<'_> {
+pub fn value(value: ValueRef<'_>) -> Value<'_> {
     match value {
-        ValueRef::Null => Cell::Unknown,
-        ValueRef::Integer(number) if is_id => Cell::Id(number),
-        ValueRef::Integer(number) => Cell::whole(number),
-        ValueRef::Real(number) => real(number),
-        ValueRef::Text(text) => Cell::Text(String::from_utf8_lossy(text)),
+        ValueRef::Null => Value::Null,
+        ValueRef::Integer(number) => Value::Integer(number),
+        ValueRef::Real(number) => Value::Real(number),
+        ValueRef::Text(text) => Value::Text(String::from_utf8_lossy(text)),
         ValueRef::Blob(bytes) => {
-            Cell::text(bytes.iter().map(|byte| format!("{byte:02X}")).collect::<String>())
+            Value::Text(bytes.iter().map(|byte| format!("{byte:02X}")).collect())
         }
     }
 }
 
+pub fn cell<'a>(value: &'a Value<'_>, is_id: bool) -> Cell<'a> {
+    match *value {
+        Value::Null => Cell::Unknown,
+        Value::Integer(number) if is_id => Cell::Id(number),
+        Value::Integer(number) => Cell::whole(number),
+        Value::Real(number) => real_cell(number),
+        Value::Text(ref text) => Cell::text(&**text),
+    }
+}
+
 /// With the fewest digits that tell it from all others, and at least one after the point.
-fn real(number: f64) -> Cell<'static> {
+pub fn real_cell(number: f64) -> Cell<'static> {
     let text = number.to_string();
     let (whole, fraction) = text.split_once('.').unwrap_or((&text, "0"));
     match (format!("{whole}{fraction}").parse(), fraction.len().try_into()) {

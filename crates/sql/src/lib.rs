@@ -12,6 +12,7 @@ mod scan;
 
 use wakeline_formats::tables::{Heading, LISTINGS, Table};
 
+pub use cells::real_cell;
 pub use query::Query;
 
 /// Each table's name, what it holds, and its columns.

@@ -9,7 +9,7 @@ use rusqlite::{Connection, ErrorCode, params_from_iter};
 use wakeline_engine::inputs::Inputs;
 use wakeline_engine::tabular::Tabular;
 use wakeline_engine::{Context, Run};
-use wakeline_formats::tables::{Column, LISTINGS, Table};
+use wakeline_formats::tables::{Column, LISTINGS, Table, Value};
 use wakeline_model::text::{nearest, one_line};
 use wakeline_model::{Alignment, Cell, Error, KindSet, Result};
 
@@ -112,16 +112,23 @@ impl<'a> Query<'a> {
         run("ANALYZE temp; COMMIT")
     }
 
-    pub fn rows(&self, mut visit: impl FnMut(&[Cell<'_>]) -> Result<()>) -> Result<()> {
-        let explain = |error| explain(self.context, error);
-        let ids: Vec<_> = self.columns.iter().map(|name| cells::holds_ids(name)).collect();
+    pub fn values(&self, mut visit: impl FnMut(&[Value<'_>]) -> Result<()>) -> Result<()> {
         let mut statement = self.prepare()?;
         let mut rows = statement.raw_query();
-        while let Some(row) = rows.next().map_err(explain)? {
-            let cell = |(index, &is_id)| cells::cell(row.get_ref_unwrap::<usize>(index), is_id);
-            visit(&ids.iter().enumerate().map(cell).collect::<Vec<_>>())?;
+        while let Some(row) = rows.next().map_err(|error| explain(self.context, error))? {
+            let value = |index| cells::value(row.get_ref_unwrap::<usize>(index));
+            visit(&(0..self.columns.len()).map(value).collect::<Vec<_>>())?;
         }
         Ok(())
+    }
+
+    /// The same rows, to be printed.
+    pub fn rows(&self, mut visit: impl FnMut(&[Cell<'_>]) -> Result<()>) -> Result<()> {
+        let ids: Vec<_> = self.columns.iter().map(|name| cells::holds_ids(name)).collect();
+        self.values(|row| {
+            let cells = row.iter().zip(&ids).map(|(value, &is_id)| cells::cell(value, is_id));
+            visit(&cells.collect::<Vec<_>>())
+        })
     }
 }
 

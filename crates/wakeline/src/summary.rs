@@ -71,10 +71,15 @@ pub fn diagnostic_line(&(severity, text): &(Severity, &str), ranks: &[u32]) -> S
     format!("profiler {severity} (rank {}): {}\n", words::ranges(ranks), one_line(&text))
 }
 
+/// What makes a run's figures doubtful.
+pub fn doubts(run: &Run) -> impl Iterator<Item = String> {
+    let skipped = run.account.skipped.iter().map(|error| format!("skipped: {error}"));
+    skipped.chain(run.account.warnings.iter().cloned())
+}
+
 /// What must be said even under `--quiet`.
 pub fn warnings(run: &Run) -> String {
-    let skipped = run.account.skipped.iter().map(|error| format!("warning: skipped: {error}\n"));
-    skipped.chain(run.account.warnings.iter().map(|text| format!("warning: {text}\n"))).collect()
+    doubts(run).map(|text| format!("warning: {text}\n")).collect()
 }
 
 pub fn notes(run: &Run) -> String {

@@ -1,7 +1,6 @@
 //! `wakeline analyze`.
 
 use wakeline_analysis::{LACKING_RULES, RULES};
-use wakeline_engine::inputs::Inputs;
 use wakeline_model::Result;
 
 use super::tables::{self, Catalogue};
@@ -26,8 +25,13 @@ pub struct Args {
     common: tables::Args,
 }
 
+pub const CATALOGUE: Catalogue = Catalogue {
+    noun: "rule",
+    known: RULES,
+    lacking: LACKING_RULES,
+    defaults: |_| RULES.iter().map(|rule| rule.name).collect(),
+};
+
 pub fn run(args: &Args) -> Result<()> {
-    let defaults = |_: &Inputs| RULES.iter().map(|rule| rule.name).collect();
-    let catalogue = Catalogue { noun: "rule", known: RULES, lacking: LACKING_RULES, defaults };
-    tables::run(&catalogue, &args.rule, args.help_rules.as_deref(), &args.common)
+    tables::run(&CATALOGUE, &args.rule, args.help_rules.as_deref(), &args.common)
 }

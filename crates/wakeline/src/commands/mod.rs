@@ -15,7 +15,7 @@ pub mod score;
 pub mod sql;
 pub mod stats;
 pub mod stragglers;
-mod tables;
+pub mod tables;
 pub mod top;
 pub mod verdict;
 pub mod view;

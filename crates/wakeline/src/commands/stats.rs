@@ -26,12 +26,13 @@ pub struct Args {
     common: tables::Args,
 }
 
+pub const CATALOGUE: Catalogue = Catalogue {
+    noun: "report",
+    known: REPORTS,
+    lacking: LACKING_REPORTS,
+    defaults: default_reports,
+};
+
 pub fn run(args: &Args) -> Result<()> {
-    let catalogue = Catalogue {
-        noun: "report",
-        known: REPORTS,
-        lacking: LACKING_REPORTS,
-        defaults: default_reports,
-    };
-    tables::run(&catalogue, &args.report, args.help_reports.as_deref(), &args.common)
+    tables::run(&CATALOGUE, &args.report, args.help_reports.as_deref(), &args.common)
 }

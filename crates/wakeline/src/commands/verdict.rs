@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use clap::ValueHint;
 use serde::Serialize;
+use wakeline_explain::Study;
 use wakeline_explain::efficiency::{Efficiency, trees};
 use wakeline_explain::stragglers::Stragglers;
 use wakeline_explain::verdict::Verdict;
@@ -12,7 +13,7 @@ use wakeline_model::Result;
 use super::efficiency::text::{columns, tree_rows};
 use crate::console::{self, paragraph};
 use crate::options::Format;
-use crate::options::study::{Detail, Studying, run_name};
+use crate::options::study::{Detail, Studying, Tell, run_name};
 use crate::words::duration;
 
 /// A screen has 24, and the prompt takes one.
@@ -33,10 +34,18 @@ pub struct Args {
 }
 
 #[derive(Serialize)]
-struct Outcome {
+pub struct Outcome {
     #[serde(flatten)]
     verdict: Verdict,
     warnings: Vec<String>,
+    #[serde(skip)]
+    efficiency: Efficiency,
+}
+
+impl Outcome {
+    pub fn text(&self) -> String {
+        render(&self.verdict, &self.efficiency)
+    }
 }
 
 pub fn run(args: &Args) -> Result<()> {
@@ -47,20 +56,25 @@ pub fn run(args: &Args) -> Result<()> {
         return super::hot_spots::run(&context, inputs, &args.studying);
     }
     let study = args.studying.study(&context, inputs, Detail::All)?;
-    let efficiency = Efficiency::of(&study, &run_name(&args.inputs))?;
-    let verdict = Verdict::of(&efficiency, &Stragglers::of(&study, None)?);
-    let warnings = args.studying.tell(&study, None);
+    let outcome =
+        judge(&study, &run_name(&args.inputs), &mut |study, run| args.studying.tell(study, run))?;
     match args.format {
-        Format::Text => console::print(&render(&verdict, efficiency)),
-        Format::Json => console::print_json(&Outcome { verdict, warnings }),
+        Format::Text => console::print(&outcome.text()),
+        Format::Json => console::print_json(&outcome),
     }
 }
 
-fn render(verdict: &Verdict, efficiency: Efficiency) -> String {
+pub fn judge(study: &Study, name: &str, tell: Tell<'_>) -> Result<Outcome> {
+    let efficiency = Efficiency::of(study, name)?;
+    let verdict = Verdict::of(&efficiency, &Stragglers::of(study, None)?);
+    Ok(Outcome { verdict, warnings: tell(study, None), efficiency })
+}
+
+fn render(verdict: &Verdict, efficiency: &Efficiency) -> String {
     let mut text: String =
         verdict.sentences.iter().map(|sentence| paragraph(sentence, "")).collect();
-    let [host, device] =
-        trees(&[efficiency]).map(|tree| columns(&tree_rows(&tree).collect::<Vec<_>>()));
+    let [host, device] = trees(std::slice::from_ref(efficiency))
+        .map(|tree| columns(&tree_rows(&tree).collect::<Vec<_>>()));
     let width = host.lines().map(str::len).max().unwrap_or(0);
     text.push('\n');
     for at in 0..host.lines().count().max(device.lines().count()) {

@@ -16,7 +16,7 @@ use crate::{console, summary};
 pub struct Studying {
     /// Count kernels whose name holds this regular expression as communication, besides NCCL's
     #[arg(long, value_name = "PATTERN", value_parser = KernelPattern::new)]
-    comm_kernels: Vec<KernelPattern>,
+    pub comm_kernels: Vec<KernelPattern>,
     /// Judge only this stretch, in ns or with units: 1.5s/2s, /40ms
     #[arg(long, value_name = "[START]/[END]", value_parser = values::time_filter, allow_hyphen_values = true)]
     pub filter_time: Option<TimeFilter>,
@@ -25,6 +25,12 @@ pub struct Studying {
     #[command(flatten)]
     pub running: Running,
 }
+
+/// The paths of one run, and how to read them.
+pub type Subject<'a> = (&'a [PathBuf], &'a Studying);
+
+/// [`Studying::tell`], or the library's silent form of it.
+pub type Tell<'a> = &'a mut dyn FnMut(&Study, Option<&str>) -> Vec<String>;
 
 /// How much of a run is read.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -61,21 +67,26 @@ impl Studying {
     /// Says what makes a study's figures doubtful, and gives its warnings for the output too.
     /// `run` tells it from the others, if there are several.
     pub fn tell(&self, study: &Study, run: Option<&str>) -> Vec<String> {
-        let (read, about) =
-            (&study.capture.run, run.map_or(String::new(), |name| format!("{name}: ")));
-        let skipped = read.account.skipped.iter().map(|error| format!("skipped: {error}"));
-        let all = skipped.chain(read.account.warnings.iter().cloned()).chain(study.warnings());
-        let warnings: Vec<_> = all.map(|text| format!("{about}{text}")).collect();
+        let (read, warnings) = (&study.capture.run, warnings(study, run));
         study.capture.context.progress.begin("", 0);
         warnings.iter().for_each(|text| console::say(&format!("warning: {}\n", one_line(text))));
         if !self.running.quiet {
             console::say(&(summary::exports(read) + &summary::notes(read)));
             for note in &study.window.notes {
-                console::say(&format!("note: {}{note}\n", one_line(&about)));
+                console::say(&format!("note: {}\n", one_line(&of_run(run, note))));
             }
         }
         warnings
     }
+}
+
+pub fn warnings(study: &Study, run: Option<&str>) -> Vec<String> {
+    let all = summary::doubts(&study.capture.run).chain(study.warnings());
+    all.map(|text| of_run(run, &text)).collect()
+}
+
+pub fn of_run(run: Option<&str>, text: &str) -> String {
+    run.map_or_else(|| text.into(), |name| format!("{name}: {text}"))
 }
 
 /// What a run is called in tables: its first path as it was typed.

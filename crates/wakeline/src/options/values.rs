@@ -45,6 +45,7 @@ pub fn time(text: &str) -> Result<i64, String> {
     })
 }
 
+/// `[start]/[end]`.
 pub fn time_filter(text: &str) -> Result<TimeFilter, String> {
     let (start, end) =
         text.split_once('/').ok_or("write [start]/[end], such as 1s/2.5s or /40ms")?;

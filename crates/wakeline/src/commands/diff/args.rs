@@ -7,7 +7,7 @@ use wakeline_explain::diff::{Measure, Subject};
 use wakeline_model::{Error, Result};
 
 use crate::options::Format;
-use crate::options::study::Studying;
+use crate::options::study::{self, Studying};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -51,7 +51,7 @@ pub struct Args {
     #[arg(long, value_name = "PERCENT", value_parser = confidence, default_value = "95%")]
     pub confidence: f64,
     /// How many rows each table of the text has at most
-    #[arg(long, value_name = "N", default_value_t = 5, value_parser = clap::value_parser!(u32).range(1..))]
+    #[arg(long, value_name = "N", default_value_t = super::TOP, value_parser = clap::value_parser!(u32).range(1..))]
     pub top: u32,
     /// For people or for programs
     #[arg(short, long, value_enum, default_value_t)]
@@ -81,8 +81,7 @@ fn limit(text: &str) -> Result<f64, &'static str> {
 }
 
 fn confidence(text: &str) -> Result<f64, &'static str> {
-    let is_sane = |level: &f64| (0.5..=0.999_901).contains(level);
-    percent(text).filter(is_sane).ok_or("expected a percentage from 50% to 99.99%")
+    percent(text).filter(super::is_confidence).ok_or("expected a percentage from 50% to 99.99%")
 }
 
 fn both<T: Clone>(option: &str, values: &[T], remedy: &str) -> Result<[Option<T>; 2]> {
@@ -123,7 +122,7 @@ impl Args {
     }
 
     /// The runs of A and of B.
-    pub fn sides(&self) -> Result<[Vec<&PathBuf>; 2]> {
+    pub fn sides(&self) -> Result<[Vec<study::Subject<'_>>; 2]> {
         let (a, b) = match &self.runs[..] {
             [only] => (only, only),
             [a, b] => (a, b),
@@ -135,17 +134,9 @@ impl Args {
                 ));
             }
         };
-        let sides = [(a, &self.also_a), (b, &self.also_b)]
-            .map(|(first, more)| [first].into_iter().chain(more).collect::<Vec<_>>());
-        for side in &sides {
-            let mut seen = std::collections::BTreeSet::new();
-            let real = |path: &PathBuf| path.canonicalize().unwrap_or_else(|_| path.clone());
-            if let Some(twice) = side.iter().find(|path| !seen.insert(real(path))) {
-                let cause =
-                    format!("{twice:?} is given twice for one side, which would hide the noise");
-                return Err(Error::usage(cause, "name each repeated run once"));
-            }
-        }
-        Ok(sides)
+        Ok([(a, &self.also_a), (b, &self.also_b)].map(|(first, more)| {
+            let paths = [first].into_iter().chain(more);
+            paths.map(|path| (std::slice::from_ref(path), &self.studying)).collect()
+        }))
     }
 }

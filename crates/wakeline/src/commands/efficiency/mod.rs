@@ -12,7 +12,7 @@ use wakeline_model::{Error, Result};
 
 use crate::console;
 use crate::options::Format;
-use crate::options::study::{Detail, Studying, run_name};
+use crate::options::study::{Detail, Studying, Subject, Tell, run_name};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -48,20 +48,21 @@ pub struct Args {
 pub struct ScalingKind {
     /// All runs do the same work [default: guessed]
     #[arg(long)]
-    strong: bool,
+    pub strong: bool,
     /// The work grows with the number of threads or GPUs
     #[arg(long)]
-    weak: bool,
+    pub weak: bool,
     /// The amount of work of each run, in the order of the inputs: 1,2,3.5
     #[arg(long, value_name = "AMOUNTS", value_delimiter = ',', value_parser = amount)]
-    work: Vec<f64>,
+    pub work: Vec<f64>,
+}
+
+pub fn is_amount(amount: &f64) -> bool {
+    (1e-9..1e18).contains(amount)
 }
 
 fn amount(text: &str) -> Result<f64, &'static str> {
-    text.parse()
-        .ok()
-        .filter(|amount| (1e-9..1e18).contains(amount))
-        .ok_or("expected a number above 0")
+    text.parse().ok().filter(is_amount).ok_or("expected a number above 0")
 }
 
 #[derive(Serialize)]
@@ -71,10 +72,16 @@ pub struct Scaled {
 }
 
 #[derive(Serialize)]
-struct Outcome {
+pub struct Outcome {
     runs: Vec<Efficiency>,
     scaling: Option<Scaled>,
     warnings: Vec<String>,
+}
+
+impl Outcome {
+    pub fn text(&self) -> String {
+        text::render(&self.runs, self.scaling.as_ref())
+    }
 }
 
 impl ScalingKind {
@@ -103,38 +110,49 @@ impl ScalingKind {
 
 pub fn run(args: &Args) -> Result<()> {
     args.kind.check(args.inputs.len())?;
-    let outcome = measure(args, &args.studying.running.context()?)?;
+    let runs = args.inputs.chunks(if args.scaling { 1 } else { usize::MAX });
+    let runs: Vec<_> = runs.map(|paths| (paths, &args.studying)).collect();
+    let outcome = measure(
+        &args.studying.running.context()?,
+        &runs,
+        (&args.by_range, args.scaling.then_some(&args.kind)),
+        &mut |study, run| args.studying.tell(study, run),
+    )?;
     match args.format {
-        Format::Text => console::print(&text::render(&outcome.runs, outcome.scaling.as_ref())),
+        Format::Text => console::print(&outcome.text()),
         Format::Json => console::print_json(&outcome),
     }
 }
 
-fn measure(args: &Args, context: &Context) -> Result<Outcome> {
+pub fn measure(
+    context: &Context,
+    subjects: &[Subject<'_>],
+    (by_range, scaling): (&[String], Option<&ScalingKind>),
+    tell: Tell<'_>,
+) -> Result<Outcome> {
     let (mut runs, mut warnings) = (Vec::new(), Vec::new());
-    for (index, paths) in args.inputs.chunks(if args.scaling { 1 } else { usize::MAX }).enumerate()
-    {
-        let (name, inputs) = (run_name(paths), args.studying.open(context, paths)?);
-        let study = args.studying.study(context, inputs, Detail::Times)?;
-        let own = match args.by_range.is_empty() {
+    for (index, (paths, studying)) in subjects.iter().enumerate() {
+        let (name, inputs) = (run_name(paths), studying.open(context, paths)?);
+        let study = studying.study(context, inputs, Detail::Times)?;
+        let own = match by_range.is_empty() {
             true => vec![Efficiency::of(&study, &name)?],
-            false => Efficiency::by_range(&study, &name, &args.by_range)?,
+            false => Efficiency::by_range(&study, &name, by_range)?,
         };
         runs.extend(own.into_iter().map(|run| (index, run)));
-        warnings.extend(args.studying.tell(&study, args.scaling.then_some(&name)));
+        warnings.extend(tell(&study, scaling.map(|_| name.as_str())));
     }
-    if !args.scaling {
+    let Some(kind) = scaling else {
         return Ok(Outcome {
             runs: runs.into_iter().map(|(_, run)| run).collect(),
             scaling: None,
             warnings,
         });
-    }
+    };
     // Each phase is set against the same phase of the smallest run.
     let mut outcome = Outcome { runs: Vec::new(), scaling: None, warnings };
     while let Some(phase) = runs.first().map(|(_, run)| run.range.clone()) {
         let (scaled, how) =
-            args.kind.apply(runs.extract_if(.., |(_, run)| run.range == phase).collect());
+            kind.apply(runs.extract_if(.., |(_, run)| run.range == phase).collect());
         if outcome.scaling.as_ref().is_some_and(|first| first.kind != how.kind) {
             let cause = "some phases seem to scale strongly and others weakly";
             return Err(Error::request(cause, "say which it is with --strong, --weak or --work"));

@@ -2,12 +2,11 @@
 
 use serde_json::{Map, Value, json};
 use wakeline_engine::Run;
-use wakeline_model::text::is_unsafe;
 use wakeline_model::{Device, Error, Extent, Job, KindSet, Rank, RankOrder, Severity};
 
 use crate::summary;
 
-pub fn render(run: &Run, extent: &Extent) -> String {
+pub fn value(run: &Run, extent: &Extent) -> Value {
     let job = &run.job;
     let mut events: Map<_, _> =
         super::COUNTED.iter().map(|kind| (kind.key().into(), extent.count(kind).into())).collect();
@@ -28,7 +27,7 @@ pub fn render(run: &Run, extent: &Extent) -> String {
         other => json!({"file": null, "cause": other.to_string()}),
     });
     let timed = |time: i64| (!extent.is_empty()).then_some(time);
-    let whole = json!({
+    json!({
         "ranks": job.ranks.iter().map(|each| rank(job, each)).collect::<Value>(),
         "hosts": hosts.collect::<Value>(),
         "rank_order": match job.rank_order {
@@ -48,13 +47,7 @@ pub fn render(run: &Run, extent: &Extent) -> String {
         "notes": run.tally.iter().map(|(loss, count)| (loss.key(), count)).collect::<Value>(),
         "warnings": run.account.warnings,
         "skipped": skipped.collect::<Value>(),
-    });
-    // JSON escapes only the first 32 control characters; the others can drive a terminal too.
-    let mut text = String::new();
-    for c in format!("{whole:#}\n").chars() {
-        if c > ' ' && is_unsafe(c) { text += &format!("\\u{:04x}", c as u32) } else { text.push(c) }
-    }
-    text
+    })
 }
 
 fn rank(job: &Job, rank: &Rank) -> Value {

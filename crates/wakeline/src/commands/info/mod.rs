@@ -1,7 +1,7 @@
 //! `wakeline info`.
 
-mod json;
-mod text;
+pub mod json;
+pub mod text;
 
 use std::path::PathBuf;
 
@@ -40,8 +40,8 @@ pub fn run(args: &Args) -> Result<()> {
     if !args.running.quiet {
         console::say(&summary::exports(&run));
     }
-    console::print(&match args.format {
-        Format::Text => text::render(&run, &extent),
-        Format::Json => json::render(&run, &extent),
-    })
+    match args.format {
+        Format::Text => console::print(&text::render(&run, &extent)),
+        Format::Json => console::print_json(&json::value(&run, &extent)),
+    }
 }

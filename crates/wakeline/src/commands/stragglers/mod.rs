@@ -6,12 +6,13 @@ use std::path::PathBuf;
 
 use clap::ValueHint;
 use serde::Serialize;
+use wakeline_engine::Context;
 use wakeline_explain::stragglers::Stragglers;
 use wakeline_model::Result;
 
 use crate::console;
 use crate::options::Format;
-use crate::options::study::{Detail, Studying};
+use crate::options::study::{Detail, Studying, Subject, Tell};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -37,20 +38,38 @@ pub struct Args {
 }
 
 #[derive(Serialize)]
-struct Outcome {
+pub struct Outcome {
     #[serde(flatten)]
     found: Stragglers,
     warnings: Vec<String>,
 }
 
-pub fn run(args: &Args) -> Result<()> {
-    let context = args.studying.running.context()?;
-    let inputs = args.studying.open(&context, &args.inputs)?;
-    let study = args.studying.study(&context, inputs, Detail::All)?;
-    let found = Stragglers::of(&study, args.iteration.as_deref())?;
-    let warnings = args.studying.tell(&study, None);
-    match args.format {
-        Format::Text => console::print(&text::render(&found)),
-        Format::Json => console::print_json(&Outcome { found, warnings }),
+impl Outcome {
+    pub fn text(&self) -> String {
+        text::render(&self.found)
     }
+}
+
+pub fn run(args: &Args) -> Result<()> {
+    let outcome = find(
+        &args.studying.running.context()?,
+        (&args.inputs, &args.studying),
+        args.iteration.as_deref(),
+        &mut |study, run| args.studying.tell(study, run),
+    )?;
+    match args.format {
+        Format::Text => console::print(&outcome.text()),
+        Format::Json => console::print_json(&outcome),
+    }
+}
+
+pub fn find(
+    context: &Context,
+    (paths, studying): Subject<'_>,
+    iteration: Option<&str>,
+    tell: Tell<'_>,
+) -> Result<Outcome> {
+    let study = studying.study(context, studying.open(context, paths)?, Detail::All)?;
+    let found = Stragglers::of(&study, iteration)?;
+    Ok(Outcome { found, warnings: tell(&study, None) })
 }

@@ -7,7 +7,7 @@ mod target;
 
 use std::path::PathBuf;
 
-use wakeline_analysis::{Definition, REPORTS, RULES, Request, tabulate};
+use wakeline_analysis::{Definition, Layout, REPORTS, RULES, Request, tabulate};
 use wakeline_engine::Run;
 use wakeline_engine::inputs::Inputs;
 use wakeline_model::{Error, Loss, Result};
@@ -16,6 +16,7 @@ use crate::{console, summary, words};
 pub use args::Args;
 pub use printer::FLUSH_BYTES;
 use printer::Printer;
+pub use printer::lack;
 pub use target::Target;
 
 #[derive(Clone, Copy)]
@@ -24,6 +25,16 @@ pub struct Catalogue {
     pub known: &'static [&'static Definition],
     pub lacking: &'static [&'static str],
     pub defaults: fn(&Inputs) -> Vec<&'static str>,
+}
+
+impl Catalogue {
+    pub fn requests<'a>(&self, names: impl IntoIterator<Item = &'a str>) -> Result<Vec<Request>> {
+        let parse = |text| {
+            Request::parse(text, self.noun, self.known, self.lacking)
+                .map_err(|error| misplaced(text, self.noun).unwrap_or(error))
+        };
+        names.into_iter().map(parse).collect()
+    }
 }
 
 pub fn run(
@@ -38,14 +49,8 @@ pub fn run(
     if let Some(topic) = &args.help_formats {
         return console::print(&help::formats(topic)?);
     }
-    let Catalogue { noun, known, lacking, defaults } = *catalogue;
     let context = args.running.context()?;
-    let parse = |text| {
-        Request::parse(text, noun, known, lacking)
-            .map_err(|error| misplaced(text, noun).unwrap_or(error))
-    };
-    let mut requests: Vec<_> =
-        asked.iter().map(String::as_str).map(parse).collect::<Result<_>>()?;
+    let mut requests = catalogue.requests(asked.iter().map(String::as_str))?;
     let Some(first) = args.inputs.first() else {
         return Err(Error::usage(
             "no INPUT was given",
@@ -57,7 +62,7 @@ pub fn run(
     let mut targets = target::open_all(&requests, args)?;
     let inputs = Inputs::open(&context, &args.inputs, &args.reading.input_options())?;
     if requests.is_empty() {
-        requests = defaults(&inputs).into_iter().map(parse).collect::<Result<_>>()?;
+        requests = catalogue.requests((catalogue.defaults)(&inputs))?;
         targets = target::open_all(&requests, args)?;
     }
     for (_, target) in &targets {
@@ -70,11 +75,10 @@ pub fn run(
     } else {
         String::new()
     };
-    let is_filtered = args.scope().range.is_some() || args.scope().time != Default::default();
     let mut printer = Printer::new(
         words::path(first) + &more,
         args.running.quiet,
-        is_filtered,
+        args.scope(),
         context.stop.clone(),
     );
     let run =
@@ -98,26 +102,45 @@ fn misplaced(text: &str, noun: &str) -> Option<Error> {
     ))
 }
 
+fn has_nccl(requests: &[Request]) -> bool {
+    requests.iter().any(|request| request.definition.name.starts_with("nccl"))
+}
+
+pub fn keep_relevant_losses(run: &mut Run, requests: &[Request]) {
+    run.tally
+        .retain(|loss| !matches!(loss, Loss::NcclPayloads | Loss::Payloads) || has_nccl(requests));
+}
+
+/// Why tables may lack what was asked for.
+pub fn hints(
+    run: &Run,
+    requests: &[Request],
+    layout: Layout,
+) -> impl Iterator<Item = &'static str> {
+    let hints = [
+        (
+            has_nccl(requests) && run.job.sources.iter().all(|about| about.lacks_payloads),
+            "NCCL's sizes were not exported; to get them, use \
+            `nsys export --type=sqlite --include-blobs=true --include-json=true REPORT`",
+        ),
+        (
+            layout.spread && !requests.iter().any(|request| request.definition.has_spread()),
+            "--spread adds nothing to traces and to tables that list each process",
+        ),
+    ];
+    hints.into_iter().filter_map(|(applies, hint)| applies.then_some(hint))
+}
+
 fn notes(mut run: Run, requests: &[Request], args: &Args, lacked_data: bool) -> String {
-    let is_nccl = requests.iter().any(|request| request.definition.name.starts_with("nccl"));
+    keep_relevant_losses(&mut run, requests);
     // Without its graphs, a kernel table is misleading enough to say so even under `-q`.
-    run.tally.retain(|loss| match loss {
-        Loss::WholeGraphs => true,
-        Loss::NcclPayloads | Loss::Payloads => is_nccl && !args.running.quiet,
-        _ => !args.running.quiet,
-    });
+    run.tally.retain(|loss| matches!(loss, Loss::WholeGraphs) || !args.running.quiet);
     let mut text = summary::warnings(&run) + &summary::notes(&run);
     if args.running.quiet {
         return text;
     }
     text += &summary::exports(&run);
-    if is_nccl && run.job.sources.iter().all(|about| about.lacks_payloads) {
-        text += "note: NCCL's sizes were not exported; to get them, use \
-            `nsys export --type=sqlite --include-blobs=true --include-json=true REPORT`\n";
-    }
-    if args.layout().spread && !requests.iter().any(|request| request.definition.has_spread()) {
-        text += "note: --spread adds nothing to traces and to tables that list each process\n";
-    }
+    text.extend(hints(&run, requests, args.layout()).map(|hint| format!("note: {hint}\n")));
     let errors = summary::diagnostics(&run.job)
         .into_iter()
         .filter(|((severity, _), _)| *severity == wakeline_model::Severity::Error);

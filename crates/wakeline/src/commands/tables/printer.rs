@@ -1,6 +1,6 @@
 //! Writes a table, with the lines that nsys puts around it.
 
-use wakeline_analysis::Table;
+use wakeline_analysis::{Scope, Table};
 use wakeline_model::text::one_line;
 use wakeline_model::{Error, Result, Stop};
 use wakeline_render::{Format, Medium, wrap};
@@ -13,14 +13,14 @@ pub const FLUSH_BYTES: usize = 1 << 16;
 pub struct Printer {
     input: String,
     is_quiet: bool,
-    is_filtered: bool,
+    scope: Scope,
     stop: Stop,
     pub lacked_data: bool,
 }
 
 impl Printer {
-    pub fn new(input: String, is_quiet: bool, is_filtered: bool, stop: Stop) -> Self {
-        Self { input, is_quiet, is_filtered, stop, lacked_data: false }
+    pub fn new(input: String, is_quiet: bool, scope: Scope, stop: Stop) -> Self {
+        Self { input, is_quiet, scope, stop, lacked_data: false }
     }
 
     pub fn print(
@@ -85,26 +85,32 @@ impl Printer {
 
     fn verdict(&mut self, table: &Table<'_>) -> String {
         let definition = table.request.definition;
-        let (input, missing) = (&self.input, table.missing_data());
-        let named = if self.is_quiet { format!("{}: ", definition.name) } else { String::new() };
-        match missing.or(definition.data.first()) {
-            _ if missing.is_none() && definition.advice.is_some() => {
-                format!("{named}No problems were found.\n")
-            }
-            Some(data) if missing.is_none() && self.is_filtered => {
-                format!("SKIPPED: {input} does not contain {} data within the filter.\n", data.what)
-            }
-            Some(data) if !table.is_of_nsys() => {
-                format!("SKIPPED: {input} does not contain {} data.\n", data.what)
-            }
-            Some(data) => {
-                self.lacked_data = true;
-                format!(
-                    "SKIPPED: {input} does not contain {} data. It is recorded by `nsys profile {}`.\n",
-                    data.what, data.option
-                )
-            }
-            None => String::new(),
+        let is_missing = table.missing_data().is_some();
+        if !is_missing && definition.advice.is_some() {
+            let named =
+                if self.is_quiet { format!("{}: ", definition.name) } else { String::new() };
+            return format!("{named}No problems were found.\n");
         }
+        let Some(lack) = lack(table, &self.input, &self.scope) else { return String::new() };
+        self.lacked_data |= table.is_of_nsys() && (is_missing || !is_filtered(&self.scope));
+        format!("SKIPPED: {lack}\n")
     }
+}
+
+fn is_filtered(scope: &Scope) -> bool {
+    scope.range.is_some() || scope.time != Default::default()
+}
+
+/// Why a table has no rows, unless it is a rule's that found no problem.
+pub fn lack(table: &Table<'_>, input: &str, scope: &Scope) -> Option<String> {
+    let (definition, missing) = (table.request.definition, table.missing_data());
+    let data = missing.or(definition.data.first().filter(|_| definition.advice.is_none()))?;
+    let lack = format!("{input} does not contain {} data", data.what);
+    Some(if missing.is_none() && is_filtered(scope) {
+        format!("{lack} within the filter.")
+    } else if table.is_of_nsys() {
+        format!("{lack}. It is recorded by `nsys profile {}`.", data.option)
+    } else {
+        format!("{lack}.")
+    })
 }
