@@ -23,6 +23,7 @@ mod inputs;
 mod interrupts;
 mod json_input;
 mod launches;
+mod library;
 mod mpi_calls;
 mod mpi_messages;
 mod names;
