@@ -18,7 +18,7 @@ use crate::terminal::{self, Terminal};
 
 /// With nothing new it still draws this often: messages expire, and a hang-up shows as an error.
 const HEARTBEAT: Duration = Duration::from_secs(2);
-/// How long a stream may take to obey a signal.
+/// How long a loop may take to obey a signal.
 const GRACE: Duration = Duration::from_secs(10);
 
 #[derive(Clone, Debug, Default)]
@@ -40,10 +40,11 @@ impl Limits {
             Error::request(format!("cannot catch signals: {error}"), "raise `ulimit -n`")
         })?;
         source.start(feed.clone());
-        let (copy, has_screen) = (feed.clone(), !more.is_empty());
+        let (copy, ending) = (feed.clone(), self.signals.clone());
         let pass_on = move |signal: i32| {
-            if !has_screen {
-                // The loop never sees the signal while it writes to a pipe that nobody reads.
+            if ending.contains(&signal) {
+                // The loop never sees the signal while it writes to a pipe that nobody reads, or
+                // to the terminal of a connection that has died.
                 thread::spawn(move || {
                     thread::sleep(GRACE);
                     _ = signal_hook::low_level::emulate_default_handler(signal);

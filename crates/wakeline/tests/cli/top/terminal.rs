@@ -109,3 +109,26 @@ fn a_hang_up_ends_it_even_if_sighup_is_ignored() {
         assert!(!String::from_utf8_lossy(&rig.sandbox.read("errors")).contains("panicked"));
     }
 }
+
+#[test]
+fn a_hang_up_ends_a_replay_that_is_over_and_one_whose_terminal_takes_no_more() {
+    let rig = Rig::new(1, &[]);
+    rig.sandbox.run("top --demo 1 -d 1ms -n 2 --record a.wakeline").exits(0);
+    let ended = || {
+        let tmux = rig.screen((80, 24), "--replay a.wakeline");
+        tmux.sees(&["REPLAY ENDED"]);
+        (tmux.job_pid(), tmux)
+    };
+    let (pid, tmux) = ended();
+    drop(tmux);
+    until_true("the end of the replay", || !is_alive(&pid));
+
+    let (pid, tmux) = ended();
+    let name = tmux.ask(&["display", "-p", "#{pane_tty}"]);
+    let flags = rustix::fs::OFlags::RDWR | rustix::fs::OFlags::NOCTTY;
+    let terminal = rustix::fs::open(name.trim(), flags, rustix::fs::Mode::empty()).unwrap();
+    rustix::termios::tcflow(&terminal, rustix::termios::Action::OOff).unwrap();
+    let process = rustix::process::Pid::from_raw(pid.trim().parse().unwrap()).unwrap();
+    rustix::process::kill_process(process, Signal::HUP).unwrap();
+    until_true("the end of the replay that cannot write", || !is_alive(&pid));
+}
