@@ -28,7 +28,8 @@ impl Files {
         let plain = if is_compressed { path.with_extension("") } else { path.into() };
         if plain.extension().is_none_or(|extension| extension != "prv") {
             let cause = format!("cannot tell the output format from the name {path:?}");
-            let remedy = "end it with .prv, .prv.gz, .otf2, .pftrace, .json or .folded";
+            let remedy =
+                "end it with .prv, .prv.gz, .otf2, .pftrace, .json, .folded, .parquet or .sqlite";
             return Err(Error::usage(cause, remedy));
         }
         let beside = |extension| Output::create(&plain.with_extension(extension), replace);

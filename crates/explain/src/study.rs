@@ -42,14 +42,10 @@ impl<'a> Study<'a> {
         if self.capture.rank_count() > 1 || self.capture.devices.len() > 1 {
             add(
                 totals.collectives.unmatched,
-                "unmatched collective call",
+                "collective call",
                 left_out(totals.collectives.unmatched_ns),
             );
-            add(
-                totals.messages.unmatched,
-                "unmatched message call",
-                left_out(totals.messages.unmatched_ns),
-            );
+            add(totals.messages.unmatched, "message call", left_out(totals.messages.unmatched_ns));
         }
         let backwards = " would still arrive before being sent, on the corrected clocks";
         add(totals.messages.backwards, "message", backwards.into());

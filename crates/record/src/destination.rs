@@ -18,7 +18,11 @@ pub fn unwritable(path: &Path, source: io::Error) -> Error {
 }
 
 pub fn taken(folder: &Path) -> Error {
-    Error::input(folder, "exists already", "choose another name with -o, or replace it with -f")
+    Error::input(
+        folder,
+        "already exists",
+        "pass --force to replace it, or choose another name with -o",
+    )
 }
 
 pub fn claim(folder: &Path, job: Option<Job>, host: &str, replaces: bool) -> Result<PathBuf> {

@@ -103,7 +103,8 @@ impl Format {
     /// `name[:argument...]`.
     pub fn parse(text: &str) -> Result<Self> {
         let mut words = text.split(':');
-        let name = words.next().unwrap_or_default();
+        // Every command that has `--format` takes `text`.
+        let name = words.next().map_or("", |name| if name == "text" { "column" } else { name });
         let Some(&FormatHelp { kind, extension, arguments, .. }) =
             FORMATS.iter().find(|known| known.name == name)
         else {

@@ -1,4 +1,4 @@
-//! The list of commands.
+//! The list of commands. It is public for the tests of their conventions, and no part of the API.
 
 use std::ffi::OsString;
 use std::path::Path;
@@ -26,7 +26,8 @@ Examples:
   wakeline record -o run -- ./program    Trace a program as it is, into run.wakeline
   wakeline top                           Watch the GPUs of this machine or a job
 
-Exit status: 0 on success, 1 for bad input, 2 for bad usage, 130 if interrupted.";
+Exit status: 0 on success, 1 for bad input, 2 for bad usage, 3 if `diff --fail-above` fails,
+130 if interrupted. `record` and `profile` end as their program did.";
 
 /// Tells people who run GPU and HPC jobs where their time went
 #[derive(Parser)]
@@ -58,15 +59,20 @@ enum Command {
     },
 }
 
+/// Every command with its options.
+pub fn definition() -> clap::Command {
+    Command::command()
+}
+
 /// nsys takes `--force-export true`. Here the value is optional, so it is joined to its flag, or
 /// else an input after the bare flag would be taken for it.
-fn arguments() -> Vec<OsString> {
+pub fn arguments(typed: Vec<OsString>) -> Vec<OsString> {
     // The words of a program that is recorded are not ours to touch.
-    if std::env::args_os().nth(1).is_some_and(|word| word == "record" || word == "profile") {
-        return std::env::args_os().collect();
+    if typed.get(1).is_some_and(|word| word == "record" || word == "profile") {
+        return typed;
     }
     let mut all = Vec::<OsString>::new();
-    for word in std::env::args_os() {
+    for word in typed {
         let is_value = word.eq_ignore_ascii_case("true") || word.eq_ignore_ascii_case("false");
         match all.last_mut() {
             Some(flag) if is_value && (flag == "--force-export" || flag == "--force-overwrite") => {
@@ -74,6 +80,11 @@ fn arguments() -> Vec<OsString> {
             }
             _ => all.push(word),
         }
+    }
+    // Most commands know it only as another name of `--force`, which takes no value.
+    all.retain(|word| !word.eq_ignore_ascii_case("--force-overwrite=false"));
+    for word in all.iter_mut().filter(|word| word.eq_ignore_ascii_case("--force-overwrite=true")) {
+        *word = "--force-overwrite".into();
     }
     if names_inputs(&all) {
         all.insert(1, "verdict".into());
@@ -88,8 +99,8 @@ fn names_inputs(arguments: &[OsString]) -> bool {
         |word: &OsString| word == "help" || Command::command().find_subcommand(word).is_some();
     let is_path = |word: &OsString| {
         let text = word.to_string_lossy();
-        !text.starts_with('-')
-            && (text.contains(['/', '.', '*', '?', '[']) || Path::new(word).exists())
+        let exists = Path::new(word).exists() || Path::new(&format!("{text}.wakeline")).exists();
+        !text.starts_with('-') && (text.contains(['/', '.', '*', '?', '[']) || exists)
     };
     match first.to_string_lossy().starts_with('-') {
         true => !arguments[1..].iter().any(is_command) && arguments[1..].iter().any(is_path),
@@ -102,7 +113,7 @@ pub fn run() -> Result<()> {
     if Path::new(&program).file_name().is_some_and(|name| name == "nsys2prv") {
         return nsys2prv::run(&nsys2prv::Args::parse());
     }
-    match Command::parse_from(arguments()) {
+    match Command::parse_from(arguments(std::env::args_os().collect())) {
         Command::Verdict(args) => verdict::run(&args),
         Command::Efficiency(args) => efficiency::run(&args),
         Command::Stragglers(args) => stragglers::run(&args),

@@ -37,7 +37,8 @@ macro_rules! example_job {
 use example_job;
 
 mod api;
-mod cli;
+#[doc(hidden)]
+pub mod cli;
 mod commands;
 mod console;
 mod options;

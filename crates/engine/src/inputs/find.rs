@@ -147,6 +147,12 @@ fn expand(path: &Path) -> Vec<Result<Found>> {
 }
 
 fn named(path: &Path) -> Vec<Result<Found>> {
+    // `record -o run` writes `run.wakeline`.
+    let recording = path.with_added_extension("wakeline");
+    if path.symlink_metadata().is_err() && recording.is_dir() {
+        let remedy = format!("the recording of that name is {recording:?}");
+        return vec![Err(Error::input(path, "does not exist", remedy))];
+    }
     if !path.is_dir() {
         return vec![identify(path)];
     }
@@ -158,7 +164,7 @@ fn named(path: &Path) -> Vec<Result<Found>> {
         let cause = format!("holds Parquet files, but not the {} of a store", store::MANIFEST);
         found.push(Err(Error::input(path, cause, "copy the whole store again")));
     } else if found.is_empty() {
-        let remedy = "give a folder with .nsys-rep, .qdrep, .sqlite, .json, .prv or .otf2 files";
+        let remedy = "give a folder with .nsys-rep, .qdrep, .sqlite, .json, .prv or .otf2 files, or a recording";
         found.push(Err(Error::input(path, "holds no reports or exports", remedy)));
     }
     found

@@ -108,7 +108,8 @@ impl<'a> Capture<'a> {
             let path = &run.job.sources[0].path;
             return Err(Error::request(
                 format!("{path:?} holds no GPU work, CUDA or MPI calls, NVTX ranges or states"),
-                "`wakeline stats` and `view` show what it holds; profile with `--trace=cuda,nvtx,mpi`",
+                "`wakeline INPUT` lists its busiest functions and OS calls, and `stats` and `view` show \
+                 all that it holds; to judge or compare runs, trace CUDA or MPI, or mark the steps with ranges",
             ));
         };
         let (mut devices, device_of_track) = devices(&run, rank_of);

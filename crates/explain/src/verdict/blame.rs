@@ -31,22 +31,25 @@ pub fn who(one: &Straggler) -> String {
 
 /// What follows [`who`].
 pub fn describe(one: &Straggler) -> String {
-    let by = one
-        .slowdown
-        .filter(|&ratio| ratio > 1.0)
-        .map_or(String::new(), |ratio| format!("{} ", percent(ratio - 1.0)));
+    // Beside an idle peer, a percentage would have five digits.
+    let (longer, than) = match one.slowdown.unwrap_or(1.0) {
+        ratio @ 10.0.. => (format!("{ratio:.0} times as long"), "as"),
+        ratio @ 2.0.. => (format!("{ratio:.1} times as long"), "as"),
+        ratio if ratio > 1.0 => (format!("{} longer", percent(ratio - 1.0)), "than"),
+        _ => ("longer".into(), "than"),
+    };
     let phase = one.places.first().map_or(String::new(), |place| format!(" in `{}`", place.name));
     let what = match one.cause {
         Cause::SlowGpu => {
-            format!("has a slow GPU: the same kernels take {by}longer than on its peers")
+            format!("has a slow GPU: the same kernels take {longer} {than} on its peers")
         }
-        Cause::MoreWork => format!("has more work than its peers, and computes {by}longer"),
-        Cause::SlowCpu => format!("computes {by}longer than its peers{phase}"),
+        Cause::MoreWork => format!("has more work than its peers, and computes {longer}"),
+        Cause::SlowCpu => format!("computes {longer} {than} its peers{phase}"),
         Cause::LateHost => format!("is late: its GPU waits for the host{phase}"),
         Cause::DataLoader => format!("stalls on its data{phase}"),
         Cause::LateStart => return "comes late to its first collective".into(),
         Cause::SlowLink => {
-            format!("has a slow link: its transfers take {by}longer than those of like groups")
+            format!("has a slow link: its transfers take {longer} {than} those of like groups")
         }
     };
     if one.is_persistent {

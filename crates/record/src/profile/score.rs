@@ -39,6 +39,7 @@ pub struct Score {
     pub kinds: BTreeMap<&'static str, Weight>,
     /// By symbol.
     functions: BTreeMap<String, Weight>,
+    pub files: Vec<PathBuf>,
     pub largest_file_bytes: u64,
     pub throttled_calls: u64,
     pub warnings: Vec<String>,
@@ -98,6 +99,7 @@ impl Score {
                 }
             }
             score.largest_file_bytes = score.largest_file_bytes.max(score.total().bytes - before);
+            score.files.push(file);
         }
         match score.kinds.is_empty() {
             true => Err(Error::input(

@@ -159,7 +159,7 @@ impl Job {
         let context = job.context(&self.cancel)?;
         let study = job.studying.study(&context, job.open(&context)?, Detail::All)?;
         let mut remarks = Remarks::default();
-        let outcome = verdict::judge(&study, &run_name(&job.paths), &mut remarks.listener())?;
+        let outcome = verdict::judge(&study, &run_name(&job.paths), None, &mut remarks.listener())?;
         Ok(Report::new(&outcome, outcome.text(), layouts::VERDICT, remarks))
     }
 

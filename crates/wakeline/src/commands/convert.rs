@@ -27,12 +27,11 @@ Examples:
   wakeline convert -o step.prv --filter-nvtx step/3 --ranks 0-3 reports/
   wakeline convert -o gpu.prv --types gpu,cuda_api,nvtx --filter-time 1.5s/2s run.sqlite.xz";
 
-/// Merge Nsight Systems reports into one Paraver, OTF2 or Perfetto trace or a store, or cut one
+/// Write a job, or a part of it, for Paraver, Vampir, Perfetto or pandas
 #[derive(clap::Args, Default)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// Reports (.nsys-rep, .qdrep), their SQLite exports, or other traces, plain or compressed:
-    /// files, folders or globs
+    /// Recordings, Nsight Systems reports or their exports, or other traces: files, folders or globs
     #[arg(required = true, value_name = "INPUT", value_hint = ValueHint::AnyPath)]
     pub inputs: Vec<PathBuf>,
     /// The trace to write, NAME.prv or NAME.prv.gz, with NAME.pcf and NAME.row beside it; or
@@ -41,7 +40,7 @@ pub struct Args {
     #[arg(short, long, value_name = "FILE", value_hint = ValueHint::FilePath)]
     pub output: PathBuf,
     /// Replace an existing output
-    #[arg(short, long)]
+    #[arg(short, long, alias = "force-overwrite")]
     pub force: bool,
     #[command(flatten)]
     pub filters: Filters,

@@ -20,11 +20,11 @@ const NOTICE: (&str, &str) =
 /// Generate a synthetic job with a slow GPU, convert it, and show the verdict
 #[derive(clap::Args)]
 #[command(
-    after_help = "Examples:\n  wakeline demo\n  wakeline demo --out big --ranks 64 --steps 500"
+    after_help = "Examples:\n  wakeline demo\n  wakeline demo --output big --ranks 64 --steps 500"
 )]
 pub struct Args {
     /// The folder for the exports and the trace: a new or empty one, or that of an earlier demo
-    #[arg(short, long, default_value = "wakeline-demo", value_name = "FOLDER", value_hint = ValueHint::DirPath)]
+    #[arg(short, long = "output", alias = "out", default_value = "wakeline-demo", value_name = "FOLDER", value_hint = ValueHint::DirPath)]
     out: PathBuf,
     /// How many ranks, four to a host
     #[arg(long, default_value_t = 8, value_parser = value_parser!(u32).range(1..=9999))]
@@ -41,7 +41,7 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<()> {
     let failed = |source| {
-        let remedy = "check the folder's permissions and free space, or name another with --out";
+        let remedy = "check the folder's permissions and free space, or name another with --output";
         Error::Io { action: "write the demo job to", path: args.out.clone(), source, remedy }
     };
     fs::create_dir_all(&args.out).map_err(failed)?;
@@ -50,7 +50,7 @@ pub fn run(args: &Args) -> Result<()> {
         .map_err(failed)?;
     if !old.is_empty() && !args.out.join(NOTICE.0).exists() {
         let cause = format!("{:?} already holds other files", args.out);
-        return Err(Error::request(cause, "name a new folder with --out"));
+        return Err(Error::request(cause, "name a new folder with --output"));
     }
     let (ranks, steps) = (words::counted(args.ranks, "rank"), words::counted(args.steps, "step"));
     let folder = words::path(&args.out);
@@ -94,11 +94,14 @@ pub fn run(args: &Args) -> Result<()> {
         running,
         ..convert::Args::default()
     })?;
-    console::say(&format!(
-        "\nOne of its GPUs was made slow. `wakeline {}` says:\n\n",
-        shell_word(&words::path(&args.out))
-    ));
-    verdict::run(&explained)
+    let folder = words::path(&args.out);
+    let folder = shell_word(&folder);
+    console::say(&format!("\nOne of its GPUs was made slow. `wakeline {folder}` says:\n\n"));
+    verdict::run(&explained)?;
+    if !args.running.quiet {
+        console::say(&format!("\nNext: `wakeline view {folder}` shows its timeline.\n"));
+    }
+    Ok(())
 }
 
 fn is_export(path: &Path) -> bool {

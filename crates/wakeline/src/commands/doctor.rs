@@ -13,7 +13,7 @@ use crate::options::Format;
     after_help = "Example:\n  srun --gpus=1 wakeline doctor\n\nThe exit status is 1 if nothing can be recorded."
 )]
 pub struct Args {
-    /// How to print it
+    /// For people or for programs
     #[arg(short, long, value_enum, default_value_t)]
     format: Format,
 }

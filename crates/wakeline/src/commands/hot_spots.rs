@@ -1,57 +1,104 @@
-//! The verdict on a recorded program that neither communicates nor marks its phases.
+//! The verdict on a run that neither communicates nor marks its phases.
 
-use wakeline_analysis::{Layout, REPORTS, Request, Scope, tabulate};
+use serde_json::json;
+use wakeline_analysis::{Layout, REPORTS, Request, Scope, Table, tabulate};
 use wakeline_engine::Context;
 use wakeline_engine::inputs::Inputs;
+use wakeline_explain::EXPLAINED_KINDS;
 use wakeline_model::text::one_line;
-use wakeline_model::{Cell, Result};
+use wakeline_model::{Cell, Error, Kind, KindSet, Result};
 
+use crate::options::Format;
 use crate::options::study::Studying;
 use crate::words::{duration, percent, table};
 use crate::{console, summary};
 
 const ROWS: usize = 7;
 const MAX_NAME_CHARS: usize = 64;
-/// Each with its heading, and its columns of an amount and of a name.
-const LISTS: [(&str, &str, [&str; 2]); 2] = [
-    ("cpu_sample_sum", "On a CPU, by samples:", ["Self Samples", "Function"]),
-    ("osrt_sum", "In OS calls, summed over threads:", ["Total Time (ns)", "Name"]),
-];
+const SENTENCE: &str =
+    "No GPU work, MPI or ranges were recorded, so there is no efficiency to judge.";
+/// Each with its columns of an amount and of a name.
+const LISTS: [(&str, [&str; 2]); 2] =
+    [("cpu_sample_sum", ["Self Samples", "Function"]), ("osrt_sum", ["Total Time (ns)", "Name"])];
+const LISTED_KINDS: KindSet = KindSet::of(&[Kind::Sample, Kind::OsRuntime, Kind::Pthread]);
 
-pub fn run(context: &Context, inputs: Inputs, studying: &Studying) -> Result<()> {
+/// The largest first.
+type List = Vec<(i64, String)>;
+
+pub fn is_all_there_is(inputs: &Inputs) -> bool {
+    let is_recorded = inputs.profiler() == Some("wakeline");
+    !inputs.may_hold(EXPLAINED_KINDS)
+        && (is_recorded || inputs.may_hold(LISTED_KINDS.with(Kind::GpuMetric)))
+}
+
+pub fn run(context: &Context, inputs: Inputs, studying: &Studying, format: Format) -> Result<()> {
+    if inputs.may_hold(KindSet::of(&[Kind::GpuMetric])) && !inputs.may_hold(LISTED_KINDS) {
+        return Err(Error::request(
+            format!("{:?} holds readings of GPUs, but no program to judge", inputs.paths[0]),
+            "`wakeline stats` sums them up, `view` plots them, and `top --replay` plays a recording",
+        ));
+    }
     let requests =
-        LISTS.map(|(name, ..)| Request::parse(name, "report", REPORTS, &[]).expect("it exists"));
+        LISTS.map(|(name, _)| Request::parse(name, "report", REPORTS, &[]).expect("it exists"));
     let time = studying.filter_time.unwrap_or_default();
     let scope = Scope { alignment: studying.reading.alignment(), time, range: None };
-    let mut text =
-        String::from("The program used no GPU, MPI or ranges, so it has no efficiency to judge.\n");
-    let run =
-        tabulate(context, inputs, (&requests, &scope, Layout::default()), |index, mut found| {
-            let (_, heading, columns) = LISTS[index];
-            let [amount, name] = columns.map(|wanted| {
-                found.columns().iter().position(|column| column == wanted).expect("it has it")
-            });
-            let mut rows = Vec::new();
-            found.write(&mut |row| {
-                if let (&Cell::Number { scaled, .. }, Cell::Text(name)) = (&row[amount], &row[name])
-                {
-                    rows.push((scaled, one_line(name).chars().take(MAX_NAME_CHARS).collect()));
-                }
-                Ok(())
-            })?;
-            let total = rows.iter().map(|&(amount, _)| amount).sum::<i128>() as f64;
-            let shown = |amount: i128| {
-                if index == 0 { percent(amount as f64 / total) } else { duration(amount as i64) }
+    let mut lists = [List::new(), List::new()];
+    let run = tabulate(context, inputs, (&requests, &scope, Layout::default()), |index, found| {
+        list(found, LISTS[index].1).map(|list| lists[index] = list)
+    })?;
+    console::say(&summary::warnings(&run));
+    if !studying.running.quiet {
+        console::say(&summary::notes(&run));
+    }
+    let [functions, calls] = &lists;
+    match format {
+        Format::Text => console::print(&text(functions, calls)),
+        Format::Json => {
+            let objects = |list: &List, key: &str| -> Vec<_> {
+                list.iter().map(|(amount, name)| json!({ "name": name, key: amount })).collect()
             };
-            let first = rows.into_iter().filter(|&(amount, _)| amount > 0).take(ROWS);
-            let lines = table(
-                &first
-                    .map(|(amount, name)| vec![format!("{:>10}", shown(amount)), name])
-                    .collect::<Vec<_>>(),
-            );
-            text += &if lines.is_empty() { lines } else { format!("\n{heading}\n{lines}") };
-            Ok(())
-        })?;
-    console::say(&(summary::warnings(&run) + &summary::notes(&run)));
-    console::print(&(text + "\nMore: wakeline stats, view or info, on the same inputs.\n"))
+            console::print_json(&json!({
+                "sentences": [SENTENCE],
+                "findings": [],
+                "hot_spots": {
+                    "functions": objects(functions, "samples"),
+                    "os_calls": objects(calls, "total_ns"),
+                },
+                "warnings": summary::doubts(&run).collect::<Vec<_>>(),
+            }))
+        }
+    }
+}
+
+fn list(mut found: Table<'_>, columns: [&str; 2]) -> Result<List> {
+    let [amount, name] = columns.map(|wanted| {
+        found.columns().iter().position(|column| column == wanted).expect("it has it")
+    });
+    let mut rows = List::new();
+    found.write(&mut |row| {
+        if let (&Cell::Number { scaled: amount @ 1.., .. }, Cell::Text(name)) =
+            (&row[amount], &row[name])
+        {
+            rows.push((amount.try_into().unwrap_or(i64::MAX), name.to_string()));
+        }
+        Ok(())
+    })?;
+    Ok(rows)
+}
+
+fn text(functions: &List, calls: &List) -> String {
+    let part = |heading: &str, list: &List, shown: &dyn Fn(i64) -> String| {
+        let row = |(amount, name): &(i64, String)| {
+            let name = one_line(name).chars().take(MAX_NAME_CHARS).collect();
+            vec![format!("{:>10}", shown(*amount)), name]
+        };
+        let lines = table(&list.iter().take(ROWS).map(row).collect::<Vec<_>>());
+        if lines.is_empty() { lines } else { format!("\n{heading}\n{lines}") }
+    };
+    let samples: f64 = functions.iter().map(|&(count, _)| count as f64).sum();
+    format!(
+        "{SENTENCE}\n{}{}\nMore: wakeline stats, view or info, on the same inputs.\n",
+        part("On a CPU, by samples:", functions, &|count| percent(count as f64 / samples)),
+        part("In OS calls, summed over threads:", calls, &duration),
+    )
 }

@@ -1,12 +1,12 @@
 //! `wakeline score`.
 
-use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clap::ValueHint;
 use serde_json::{Value, json};
+use wakeline_engine::output::{self, Output};
 use wakeline_model::text::{grouped, one_line};
-use wakeline_model::{Error, Result, words};
+use wakeline_model::{Result, Stop, words};
 use wakeline_record::Filter;
 use wakeline_record::score::{Function, Score, Weight, filter_file};
 
@@ -27,9 +27,12 @@ pub struct Args {
     /// A recording of `record --mode profile`
     #[arg(value_hint = ValueHint::AnyPath)]
     profile: PathBuf,
-    /// Write the proposed filter to this new file
+    /// Write the proposed filter to this file
     #[arg(short, long, value_name = "FILE", value_hint = ValueHint::FilePath)]
     output: Option<PathBuf>,
+    /// Replace an existing output
+    #[arg(long, alias = "force-overwrite")]
+    force: bool,
     /// Propose functions whose calls are shorter than this on average
     #[arg(long, value_name = "TIME", default_value = "10us", value_parser = values::time)]
     shorter_than: i64,
@@ -39,21 +42,9 @@ pub struct Args {
     /// Estimate the effect of this filter file instead
     #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath, conflicts_with = "output")]
     function_filter: Option<PathBuf>,
-    /// How to print it
+    /// For people or for programs
     #[arg(short, long, value_enum, default_value_t)]
     format: Format,
-}
-
-fn write_new(path: &Path, text: &str) -> Result<()> {
-    let folder = path.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
-    let mut builder = tempfile::Builder::new();
-    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
-    let written = builder.tempfile_in(folder).and_then(|mut file| {
-        file.write_all(text.as_bytes())?;
-        Ok(file.persist_noclobber(path).map(drop)?)
-    });
-    let remedy = "choose a name that is free, in a folder that you can write to";
-    written.map_err(|source| Error::Io { action: "write", path: path.into(), source, remedy })
 }
 
 fn text(score: &Score, excluded: &[Function<'_>], left_bytes: u64) -> String {
@@ -86,7 +77,7 @@ fn text(score: &Score, excluded: &[Function<'_>], left_bytes: u64) -> String {
     text + if excluded.len() > MAX_ROWS { "... --format json lists all\n" } else { "" }
 }
 
-fn json(score: &Score, excluded: &[Function<'_>], left_bytes: u64) -> Value {
+fn json(score: &Score, excluded: &[Function<'_>], left_bytes: u64, warnings: &[&str]) -> Value {
     let kind = |(kind, weight): (_, &Weight)| json!({ "kind": kind, "events": weight.visits, "bytes": weight.bytes });
     let function = |Function { symbol, name, weight }: &Function<'_>| json!({ "name": name, "symbol": symbol, "visits": weight.visits, "mean_ns": weight.mean_ns(), "bytes": weight.bytes });
     json!({
@@ -96,6 +87,7 @@ fn json(score: &Score, excluded: &[Function<'_>], left_bytes: u64) -> Value {
         "throttled_calls": score.throttled_calls,
         "kinds": score.kinds.iter().map(kind).collect::<Vec<_>>(),
         "excluded": excluded.iter().map(function).collect::<Vec<_>>(),
+        "warnings": warnings,
     })
 }
 
@@ -105,17 +97,21 @@ pub fn run(args: &Args) -> Result<()> {
     let unused = filter.as_ref().filter(|filter| filter.has_file_rules());
     let unused =
         unused.map(|_| "the filter's file rules are not applied: a profile knows no source files");
-    for warning in score.warnings.iter().map(String::as_str).chain(unused) {
-        console::say(&format!("wakeline: warning: {warning}\n"));
-    }
+    let warnings: Vec<_> = score.warnings.iter().map(String::as_str).chain(unused).collect();
+    warnings.iter().for_each(|text| console::say(&format!("warning: {}\n", one_line(text))));
     let excluded = match &filter {
         Some(filter) => score.excluded_by(filter),
         None => score.short_and_frequent(args.shorter_than.max(0) as u64, args.min_visits),
     };
     let left_bytes = score.total().bytes - Weight::of(excluded.iter().map(|one| &one.weight)).bytes;
-    args.output.iter().try_for_each(|path| write_new(path, &filter_file(&excluded)))?;
+    if let Some(path) = &args.output {
+        let mut file = Output::create(path, args.force)?;
+        file.check_is_not(score.files.iter().map(PathBuf::as_path))?;
+        file.write(filter_file(&excluded).as_bytes())?;
+        output::commit(vec![file], &Stop::default())?;
+    }
     match args.format {
         Format::Text => console::print(&text(&score, &excluded, left_bytes)),
-        Format::Json => console::print_json(&json(&score, &excluded, left_bytes)),
+        Format::Json => console::print_json(&json(&score, &excluded, left_bytes, &warnings)),
     }
 }

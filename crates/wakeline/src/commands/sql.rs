@@ -1,6 +1,6 @@
 //! `wakeline sql`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::ValueHint;
 use wakeline_engine::inputs::Inputs;
@@ -26,7 +26,7 @@ pub struct Args {
     /// One SELECT statement, in SQLite's dialect
     #[arg(required_unless_present = "schema")]
     query: Option<String>,
-    /// Reports, their SQLite exports, other traces or a store: files, folders or globs
+    /// Recordings, Nsight Systems reports or their exports, or other traces: files, folders or globs
     #[arg(required_unless_present = "schema", value_name = "INPUT", value_hint = ValueHint::AnyPath)]
     inputs: Vec<PathBuf>,
     /// Describe the tables, which are the same for every input
@@ -40,7 +40,7 @@ pub struct Args {
     #[arg(short, long, value_name = "FILE", value_hint = ValueHint::FilePath)]
     output: Option<PathBuf>,
     /// Replace an existing output
-    #[arg(long)]
+    #[arg(long, alias = "force-overwrite")]
     force: bool,
     #[command(flatten)]
     reading: Reading,
@@ -68,6 +68,14 @@ pub fn run(args: &Args) -> Result<()> {
             return print((&format, target()?), &columns, list_columns, &context.stop);
         }
     };
+    let is_query = |word: &PathBuf| {
+        let word = word.to_string_lossy().to_ascii_lowercase();
+        matches!(word.split_whitespace().collect::<Vec<_>>()[..], ["select" | "with", _, ..])
+    };
+    if Path::new(text).exists() && args.inputs.iter().any(is_query) {
+        let cause = format!("{text:?} is an input, not a query");
+        return Err(Error::usage(cause, "write the query first: `wakeline sql QUERY INPUT...`"));
+    }
     let (query, target) = (Query::new(&context, text)?, target()?);
     let inputs = Inputs::open(&context, &args.inputs, &args.reading.input_options())?;
     if let Target::File(file) = &target {

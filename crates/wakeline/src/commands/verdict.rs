@@ -23,9 +23,12 @@ const SCREEN_LINES: usize = 23;
 #[derive(clap::Args, Default)]
 #[command(after_help = "Examples:\n  wakeline reports/\n  wakeline verdict --format json run.prv")]
 pub struct Args {
-    /// One job's reports, exports or Paraver trace: files, folders or globs
+    /// Recordings, Nsight Systems reports or their exports, or other traces: files, folders or globs
     #[arg(required = true, value_name = "INPUT", value_hint = ValueHint::AnyPath)]
     pub inputs: Vec<PathBuf>,
+    /// The NVTX range that is one iteration [default: found from ranges, else from repetition]
+    #[arg(long, value_name = "NAME")]
+    pub iteration: Option<String>,
     /// For people or for programs
     #[arg(short, long, value_enum, default_value_t)]
     pub format: Format,
@@ -51,22 +54,27 @@ impl Outcome {
 pub fn run(args: &Args) -> Result<()> {
     let context = args.studying.running.context()?;
     let inputs = args.studying.open(&context, &args.inputs)?;
-    let is_plain = !inputs.may_hold(wakeline_explain::EXPLAINED_KINDS);
-    if is_plain && matches!(args.format, Format::Text) && inputs.profiler() == Some("wakeline") {
-        return super::hot_spots::run(&context, inputs, &args.studying);
+    if super::hot_spots::is_all_there_is(&inputs) {
+        return super::hot_spots::run(&context, inputs, &args.studying, args.format);
     }
     let study = args.studying.study(&context, inputs, Detail::All)?;
+    let (name, iteration) = (run_name(&args.inputs), args.iteration.as_deref());
     let outcome =
-        judge(&study, &run_name(&args.inputs), &mut |study, run| args.studying.tell(study, run))?;
+        judge(&study, &name, iteration, &mut |study, run| args.studying.tell(study, run))?;
     match args.format {
         Format::Text => console::print(&outcome.text()),
         Format::Json => console::print_json(&outcome),
     }
 }
 
-pub fn judge(study: &Study, name: &str, tell: Tell<'_>) -> Result<Outcome> {
+pub fn judge(
+    study: &Study,
+    name: &str,
+    iteration: Option<&str>,
+    tell: Tell<'_>,
+) -> Result<Outcome> {
     let efficiency = Efficiency::of(study, name)?;
-    let verdict = Verdict::of(&efficiency, &Stragglers::of(study, None)?);
+    let verdict = Verdict::of(&efficiency, &Stragglers::of(study, iteration)?);
     Ok(Outcome { verdict, warnings: tell(study, None), efficiency })
 }
 

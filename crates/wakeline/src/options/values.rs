@@ -45,6 +45,14 @@ pub fn time(text: &str) -> Result<i64, String> {
     })
 }
 
+/// A time that is not negative, in whole units of `unit_ns`, which a bare number counts too.
+pub fn time_in<T: TryFrom<i128>>(text: &str, unit_ns: i64) -> Result<T, String> {
+    let unit_ns = i128::from(unit_ns);
+    let ns = scaled(text, unit_ns).map_or_else(|| time(text).map(i128::from), Ok)?;
+    let units = (ns >= 0 && ns % unit_ns == 0).then(|| T::try_from(ns / unit_ns).ok()).flatten();
+    units.ok_or_else(|| format!("{text:?} is negative, too long or too fine for this option"))
+}
+
 /// `[start]/[end]`.
 pub fn time_filter(text: &str) -> Result<TimeFilter, String> {
     let (start, end) =

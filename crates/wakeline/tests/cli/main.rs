@@ -7,6 +7,7 @@ mod support;
 
 mod alignment;
 mod bad_inputs;
+mod conventions;
 mod counters;
 mod cuda;
 mod demo;
@@ -24,6 +25,7 @@ mod interrupts;
 mod json_input;
 mod launches;
 mod library;
+mod manual;
 mod mpi_calls;
 mod mpi_messages;
 mod names;

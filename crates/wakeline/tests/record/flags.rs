@@ -147,7 +147,7 @@ fn a_recording_on_another_host_comes_here() {
     assert_eq!(lab.info()["warnings"].as_array().unwrap().len(), 0);
     assert_eq!(fs::read_dir(lab.path("there")).unwrap().count(), 0);
 
-    lab.finish(over_ssh("far", "true"), Some(1)).outcome().says(&["exists already"]);
+    lab.finish(over_ssh("far", "true"), Some(1)).outcome().says(&["already exists"]);
     let kept = lab.finish(over_ssh("dead", "-f true"), Some(1));
     assert_eq!(kept.names(Kind::Mark).len(), 1);
     kept.outcome().says(&["no recording came from \"dead\""]);

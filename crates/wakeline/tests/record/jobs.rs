@@ -58,7 +58,7 @@ fn a_second_job_never_mixes_with_the_first() {
     for size in [2, 3, 5] {
         launch(&lab, TORCHRUN, size, "")
             .into_iter()
-            .for_each(|rank| _ = rank.exits(1).says(&["exists already", "-f"]));
+            .for_each(|rank| _ = rank.exits(1).says(&["already exists", "-f"]));
     }
     lab.run("record -o run true").exits(1);
     assert_eq!(ranks(&lab), json!([0, 1, 2]));

@@ -85,7 +85,8 @@ fn score_estimates_the_trace_and_its_filter_shrinks_it() {
     assert_eq!(score["excluded"].as_array().unwrap().len(), 1);
     assert_eq!(score, lab.json("score -f json --function-filter filter run.wakeline"));
     lab.run("score run.wakeline").exits(0).prints(&["300,000", "tiny"]);
-    lab.run("score -o filter run.wakeline").exits(1).says(&["filter", "free"]);
+    lab.run("score -o filter run.wakeline").exits(1).says(&["already exists", "--force"]);
+    assert_eq!(score, lab.json("score -f json -o filter --force run.wakeline"));
 
     lab.record(&line);
     let (estimate, whole) = (score["trace_bytes"].as_u64().unwrap(), bytes(&lab));

@@ -25,7 +25,7 @@ Examples:
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// One job's reports, exports or Paraver trace: files, folders or globs
+    /// Recordings, Nsight Systems reports or their exports, or other traces: files, folders or globs
     #[arg(required = true, value_name = "INPUT", value_hint = ValueHint::AnyPath)]
     inputs: Vec<PathBuf>,
     /// Give the tree for the NVTX ranges of this name instead; `*` stands for any text

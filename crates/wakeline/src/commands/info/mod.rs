@@ -19,7 +19,7 @@ use crate::{console, summary};
     after_help = "Examples:\n  wakeline info reports/\n  wakeline info --format json run.sqlite | jq .events.kernel"
 )]
 pub struct Args {
-    /// Reports, their SQLite exports, or other traces, plain or compressed: files, folders or globs
+    /// Recordings, Nsight Systems reports or their exports, or other traces: files, folders or globs
     #[arg(required = true, value_name = "INPUT", value_hint = ValueHint::AnyPath)]
     inputs: Vec<PathBuf>,
     /// For people or for programs

@@ -86,7 +86,7 @@ pub struct Args {
     #[arg(short = 'L', long)]
     pub label: Vec<String>,
     /// Replace an existing output
-    #[arg(long)]
+    #[arg(long, alias = "force-overwrite")]
     pub force: bool,
     /// Print the version
     #[arg(short, long, action = ArgAction::Version)]

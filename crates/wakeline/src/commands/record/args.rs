@@ -35,7 +35,7 @@ pub struct Args {
     #[arg(short, long, value_name = "NAME", value_hint = ValueHint::AnyPath)]
     pub output: Option<OsString>,
     /// Replace an earlier recording of that name
-    #[arg(short, long, alias = "force")]
+    #[arg(short, long, visible_alias = "force")]
     pub force_overwrite: Option<bool>,
     /// Variables for the program; may be repeated
     #[arg(short, long, value_name = "NAME=VALUE,...")]

@@ -39,7 +39,7 @@ pub struct Args {
     #[arg(long, value_name = "SCOPE", ignore_case = true)]
     cpuctxsw: Option<Scope>,
     /// Leave out calls to the operating system that take fewer nanoseconds
-    #[arg(long, value_name = "NS", default_value_t = 1000)]
+    #[arg(long, value_name = "NS", default_value_t = 1000, value_parser = |text: &str| crate::options::values::time_in::<u64>(text, 1))]
     osrt_threshold: u64,
     /// Keep the file and the bytes of each such call [default: true]
     #[arg(long)]

@@ -29,7 +29,7 @@ pub struct Args {
     cuda_trace_all_apis: Option<bool>,
     /// Collect finished GPU work this often, which is about what a crash loses; 0 waits for full
     /// buffers [default: 100]
-    #[arg(long, value_name = "MILLISECONDS")]
+    #[arg(long, value_name = "MILLISECONDS", value_parser = |text: &str| crate::options::values::time_in::<u32>(text, 1_000_000))]
     cuda_flush_interval: Option<u32>,
     /// The libcupti.so to load, unless the program has one
     #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]

@@ -35,14 +35,14 @@ const MAX_RUNS: usize = 64;
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// Reports, exports or Paraver traces: files, folders or globs
+    /// Recordings, Nsight Systems reports or their exports, or other traces: files, folders or globs
     #[arg(required = true, value_name = "INPUT", value_hint = ValueHint::AnyPath)]
     inputs: Vec<PathBuf>,
     /// The page to write
     #[arg(short, long, value_name = "FILE", value_hint = ValueHint::FilePath)]
     output: PathBuf,
     /// Replace an existing output
-    #[arg(short, long)]
+    #[arg(short, long, alias = "force-overwrite")]
     force: bool,
     /// Take the inputs as one run, even if they seem to be several
     #[arg(long, group = "runs")]

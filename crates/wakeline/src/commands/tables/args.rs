@@ -12,7 +12,7 @@ use crate::options::{Reading, Running, values};
 #[derive(clap::Args)]
 #[group(id = "tables")]
 pub struct Args {
-    /// Reports, their SQLite exports, or other traces, plain or compressed: files, folders or globs
+    /// Recordings, Nsight Systems reports or their exports, or other traces: files, folders or globs
     #[arg(value_name = "INPUT", value_hint = ValueHint::AnyPath)]
     pub inputs: Vec<PathBuf>,
     /// column, table, csv, tsv, json, hdoc or htable, for each table in turn [default: column on
@@ -24,11 +24,11 @@ pub struct Args {
     #[arg(short, long, value_name = "TARGET", allow_hyphen_values = true, value_delimiter = ',', value_hint = ValueHint::FilePath)]
     pub output: Vec<OsString>,
     /// Replace existing files
-    #[arg(long, alias = "force", value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    #[arg(long, visible_alias = "force", value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     #[arg(default_value = "false", hide_default_value = true, action = clap::ArgAction::Set, ignore_case = true)]
     pub force_overwrite: bool,
-    /// nsec, usec, msec or seconds [default: nsec]
-    #[arg(long, value_name = "UNIT", value_parser = time_unit)]
+    /// ns, us, ms or s, or as nsys spells them [default: ns]
+    #[arg(long, alias = "time-unit", value_name = "UNIT", value_parser = time_unit)]
     timeunit: Option<TimeUnit>,
     /// Split each table
     #[arg(long, value_enum, value_name = "PART")]

@@ -81,13 +81,27 @@ pub fn run(
         args.scope(),
         context.stop.clone(),
     );
+    let mut absent = Vec::new();
     let run =
         tabulate(&context, inputs, (&requests, &args.scope(), args.layout()), |index, table| {
             let (format, target) = &mut targets[index];
+            // Most of the defaults are nsys's, and would bury the few tables of another source.
+            let is_for_eyes = matches!(target.medium(), wakeline_render::Medium::Terminal { .. });
+            if asked.is_empty()
+                && is_for_eyes
+                && !table.is_of_nsys()
+                && table.missing_data().is_some()
+            {
+                absent.push(table.request.text.clone());
+                return Ok(());
+            }
             printer.print(table, format, target)
         })?;
     target::commit(targets, args.force_overwrite, &context.stop)?;
     drop(context);
+    if !absent.is_empty() {
+        console::say(&console::paragraph(&format!("No data for {}.", absent.join(", ")), ""));
+    }
     console::say(&notes(run, &requests, args, printer.lacked_data));
     Ok(())
 }

@@ -33,6 +33,9 @@ pub struct Args {
     /// End after this long, such as 90s or 2h
     #[arg(long, value_name = "TIME", value_parser = duration)]
     pub duration: Option<Duration>,
+    /// Print only results, warnings and errors
+    #[arg(short, long)]
+    pub quiet: bool,
     /// Print the version
     #[arg(short, long, action = ArgAction::Version)]
     version: (),
@@ -64,7 +67,7 @@ pub struct Args {
     /// Print one table, or with --format one sample
     #[arg(long, conflicts_with_all = ["count", "prometheus"], help_heading = "Without a screen")]
     pub once: bool,
-    /// Stream the samples to standard output
+    /// Print the samples on standard output
     #[arg(long, value_enum, group = "stream", help_heading = "Without a screen")]
     format: Option<Format>,
     /// The same as --once --format json
@@ -109,7 +112,7 @@ pub struct Look {
     #[arg(short, long, alias = "freedom-unit")]
     fahrenheit: bool,
     /// How long the compute view shows an idle encoder or decoder; if negative, always [default: 30]
-    #[arg(short = 'E', long, value_name = "SECONDS", allow_negative_numbers = true)]
+    #[arg(short = 'E', long, value_name = "SECONDS", value_parser = seconds, allow_negative_numbers = true)]
     encode_hide: Option<f32>,
     /// No plots
     #[arg(short = 'p', long)]
@@ -127,6 +130,8 @@ pub struct Look {
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 pub enum Format {
+    /// One table, as with --once
+    Text,
     /// A line for each sample
     Json,
     /// A row for each device
@@ -135,7 +140,12 @@ pub enum Format {
 
 impl Args {
     pub fn format(&self) -> Option<Format> {
-        self.format.or((self.snapshot || self.looped).then_some(Format::Json))
+        let stream = self.format.filter(|format| !matches!(format, Format::Text));
+        stream.or((self.snapshot || self.looped).then_some(Format::Json))
+    }
+
+    pub fn wants_table(&self) -> bool {
+        matches!(self.format, Some(Format::Text))
     }
 
     pub fn overrule(&self, settings: &mut Settings) {
@@ -169,6 +179,10 @@ fn duration(text: &str) -> Result<Duration, String> {
     let ns = values::time(text).ok().filter(|&ns| ns > 0 && text.ends_with(char::is_alphabetic));
     let ns = ns.ok_or("write a time with its unit, such as 90s, 10m or 2h")?;
     Ok(Duration::from_nanos(ns.cast_unsigned()))
+}
+
+fn seconds(text: &str) -> Result<f32, String> {
+    text.parse().or_else(|_| values::time(text).map(|ns| ns as f32 / 1e9))
 }
 
 fn gpus(text: &str) -> Result<Vec<u32>, String> {

@@ -30,8 +30,8 @@ pub fn run(args: &Args) -> Result<()> {
 
     let is_stream = args.format().is_some() || args.record.is_some() || args.prometheus.is_some();
     let can_draw = io::stdout().is_terminal() && env::var_os("TERM").is_none_or(|t| t != "dumb");
-    let has_table =
-        if is_stream { args.once && args.format().is_none() } else { args.once || !can_draw };
+    let has_table = args.wants_table()
+        || if is_stream { args.once && args.format().is_none() } else { args.once || !can_draw };
     let is_once = args.once || args.snapshot || (has_table && args.duration.is_none());
     let mut limits = Limits {
         gpus: args.gpus.clone().unwrap_or_default(),
@@ -49,25 +49,28 @@ pub fn run(args: &Args) -> Result<()> {
         let (only_ascii, recorder) = (only_ascii(), Box::<recording::OnRequest>::default());
         let screen = Screen { settings, settings_path, no_color, only_ascii, recorder };
         let recordings = wakeline_top::show(source, screen, &limits)?;
-        recordings.iter().for_each(|recording| console::say(&format!("{recording}\n")));
+        recordings
+            .iter()
+            .filter(|_| !args.quiet)
+            .for_each(|recording| console::say(&format!("{recording}\n")));
         return Ok(());
     }
     let mut sinks = Vec::<Box<dyn Sink>>::new();
     if let Some(address) = args.prometheus {
-        sinks.push(Box::new(serve(address)?));
+        sinks.push(Box::new(serve(address, args.quiet)?));
     }
     if let Some(path) = &args.record {
-        sinks.push(Box::new(recording::Throughout::join(path)?));
+        sinks.push(Box::new(recording::Throughout::join(path, args.quiet)?));
     }
     match args.format() {
         Some(Format::Json) => sinks.push(Box::new(Json(console::write))),
         Some(Format::Csv) => sinks.push(Box::new(Csv::new(console::write)?)),
-        None if has_table => {
+        _ if has_table => {
             settings.ascii |= only_ascii();
             let width = io::stdout().is_terminal().then(console::width);
             sinks.push(Box::new(Table::new(settings, width, console::write)));
         }
-        None => {}
+        _ => {}
     }
     wakeline_top::stream(source, &mut sinks, &limits, |text| {
         console::say(&format!("warning: {text}\n"))
@@ -101,12 +104,17 @@ fn source(args: &Args, settings: &Settings, has_screen: bool) -> Result<Box<dyn 
     Ok(Box::new(Remote::new(hosts, launcher)))
 }
 
-fn serve(address: SocketAddr) -> Result<Prometheus> {
+fn serve(address: SocketAddr, is_quiet: bool) -> Result<Prometheus> {
     let failed = |error| {
         Error::request(format!("cannot listen on {address}: {error}"), "choose another port")
     };
     let listener = TcpListener::bind(address).map_err(failed)?;
-    console::say(&format!("serving http://{}/metrics\n", listener.local_addr().map_err(failed)?));
+    if !is_quiet {
+        console::say(&format!(
+            "serving http://{}/metrics\n",
+            listener.local_addr().map_err(failed)?
+        ));
+    }
     Ok(Prometheus::serve(listener))
 }
 

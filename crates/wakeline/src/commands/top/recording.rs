@@ -44,12 +44,13 @@ impl Recorder for OnRequest {
 pub struct Throughout {
     writer: Writer,
     done: wakeline_top::Recording,
+    is_quiet: bool,
 }
 
 impl Throughout {
-    pub fn join(path: &Path) -> Result<Self> {
+    pub fn join(path: &Path, is_quiet: bool) -> Result<Self> {
         let done = wakeline_top::Recording { path: path.into(), samples: 0 };
-        Ok(Self { writer: Writer::join(path).map_err(converted)?, done })
+        Ok(Self { writer: Writer::join(path).map_err(converted)?, done, is_quiet })
     }
 }
 
@@ -60,7 +61,9 @@ impl Sink for Throughout {
     }
 
     fn finish(&mut self) -> Result<()> {
-        console::say(&format!("{}\n", self.done));
+        if !self.is_quiet {
+            console::say(&format!("{}\n", self.done));
+        }
         Ok(())
     }
 }

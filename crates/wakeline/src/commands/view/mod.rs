@@ -37,7 +37,7 @@ const LARGE_INDEX_BYTES: u64 = 500_000_000;
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// One job's traces: files, folders or globs
+    /// Recordings, Nsight Systems reports or their exports, or other traces: files, folders or globs
     #[arg(required_unless_present = "allow_launch", value_name = "INPUT", value_hint = ValueHint::AnyPath)]
     inputs: Vec<PathBuf>,
     /// Take two inputs as two runs, one above the other

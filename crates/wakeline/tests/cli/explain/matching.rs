@@ -54,7 +54,7 @@ fn captures_that_start_at_different_steps_are_lined_up_and_reported() {
         sandbox.run("efficiency job").exits(0).says(&[
             "different windows",
             "--filter-time",
-            "16 unmatched collective calls",
+            "16 collective calls",
         ]);
     }
 }

@@ -3,6 +3,7 @@
 mod clocks;
 mod devices;
 mod hangs;
+mod hot_spots;
 mod matching;
 mod properties;
 mod ranges;

@@ -128,6 +128,18 @@ fn a_job_without_gpus_is_judged_by_its_time_outside_mpi() {
 }
 
 #[test]
+fn beside_an_idle_peer_the_verdict_gives_a_factor() {
+    let sandbox = Sandbox::new();
+    sandbox.ranks("job", (2, 2), |e, rank| {
+        for at in (0..12).map(|step| step * 41 * MS) {
+            let work = if rank == 0 { 40 * MS } else { MS / 10 };
+            e.mpi_collective(at + work..at + 41 * MS, "MPI_Allreduce", 8);
+        }
+    });
+    sandbox.run("job").exits(0).prints(&["400 times as long as"]);
+}
+
+#[test]
 fn one_process_with_several_gpus_has_the_slow_one_named() {
     let sandbox = Sandbox::new();
     sandbox.export("a.sqlite", |e| {

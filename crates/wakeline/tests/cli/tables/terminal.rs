@@ -81,3 +81,16 @@ fn convert_shows_progress_unless_quiet() {
     assert!(!has_bar(&shown(&sandbox, "convert a.sqlite -q -o quiet.prv")));
     assert!(!has_bar(&sandbox.run("convert a.sqlite -o piped.prv").exits(0).stderr));
 }
+
+#[test]
+fn default_reports_without_data_share_a_line_unless_nsys_would_print_them() {
+    let sandbox = named("gemm");
+    sandbox.run("convert -o a.json a.sqlite").exits(0);
+    let text = shown(&sandbox, "stats a.json");
+    assert!(text.contains("gemm") && text.contains("No data for nvtx_sum, osrt_sum, "), "{text}");
+    assert!(!text.contains("SKIPPED"), "{text}");
+    for line in ["stats a.sqlite", "stats -r osrt_sum a.json"] {
+        assert!(shown(&sandbox, line).contains("SKIPPED"), "{line}");
+    }
+    sandbox.run("stats a.json").exits(0).prints(&["SKIPPED"]);
+}
