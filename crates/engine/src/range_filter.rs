@@ -94,7 +94,7 @@ pub fn resolve(
         let cause = format!("cannot filter by {text:?}: no NVTX ranges were recorded");
         Error::request(cause, "use --filter-time, or profile with `nsys profile --trace=cuda,nvtx`")
     } else {
-        let remedy = "give its exact text, as name[@domain][/index]";
+        let remedy = "give its exact text, as name[@domain][/index]; `wakeline stats -r nvtx_sum` lists the ranges";
         Error::request(format!("no NVTX range is named {text:?}"), remedy)
     })
 }

@@ -108,8 +108,8 @@ impl<'a> Capture<'a> {
             let path = &run.job.sources[0].path;
             return Err(Error::request(
                 format!("{path:?} holds no GPU work, CUDA or MPI calls, NVTX ranges or states"),
-                "`wakeline INPUT` lists its busiest functions and OS calls, and `stats` and `view` show \
-                 all that it holds; to judge or compare runs, trace CUDA or MPI, or mark the steps with ranges",
+                "`wakeline stats -r cpu_sample_sum,osrt_sum,flat_profile` lists its busiest functions and calls, \
+                 and `view` shows all; to judge or compare runs, trace CUDA or MPI, or mark the steps with ranges",
             ));
         };
         let (mut devices, device_of_track) = devices(&run, rank_of);

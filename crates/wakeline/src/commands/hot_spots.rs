@@ -1,4 +1,4 @@
-//! The verdict on a run that neither communicates nor marks its phases.
+//! The verdict on a profile, and on a run that neither communicates nor marks its phases.
 
 use serde_json::json;
 use wakeline_analysis::{Layout, REPORTS, Request, Scope, Table, tabulate};
@@ -17,9 +17,13 @@ const ROWS: usize = 7;
 const MAX_NAME_CHARS: usize = 64;
 const SENTENCE: &str =
     "No GPU work, MPI or ranges were recorded, so there is no efficiency to judge.";
+const OF_PROFILE: &str = "A profile has no timeline, so there is no efficiency to judge.";
 /// Each with its columns of an amount and of a name.
-const LISTS: [(&str, [&str; 2]); 2] =
-    [("cpu_sample_sum", ["Self Samples", "Function"]), ("osrt_sum", ["Total Time (ns)", "Name"])];
+const LISTS: [(&str, [&str; 2]); 3] = [
+    ("cpu_sample_sum", ["Self Samples", "Function"]),
+    ("osrt_sum", ["Total Time (ns)", "Name"]),
+    ("flat_profile", ["Exclusive (ns)", "Name"]),
+];
 const LISTED_KINDS: KindSet = KindSet::of(&[Kind::Sample, Kind::OsRuntime, Kind::Pthread]);
 
 /// The largest first.
@@ -38,31 +42,39 @@ pub fn run(context: &Context, inputs: Inputs, studying: &Studying, format: Forma
             "`wakeline stats` sums them up, `view` plots them, and `top --replay` plays a recording",
         ));
     }
-    let requests =
-        LISTS.map(|(name, _)| Request::parse(name, "report", REPORTS, &[]).expect("it exists"));
+    // A recording without events may hold anything, but a profile never has samples.
+    let [has_paths, has_samples] =
+        [Kind::CallPath, Kind::Sample].map(|kind| inputs.may_hold(KindSet::of(&[kind])));
+    let (sentence, wanted) =
+        if has_paths && !has_samples { (OF_PROFILE, 2..3) } else { (SENTENCE, 0..2) };
+    let parse =
+        |&(name, _): &(&str, _)| Request::parse(name, "report", REPORTS, &[]).expect("it exists");
+    let requests: Vec<_> = LISTS[wanted.clone()].iter().map(parse).collect();
     let time = studying.filter_time.unwrap_or_default();
     let scope = Scope { alignment: studying.reading.alignment(), time, range: None };
-    let mut lists = [List::new(), List::new()];
+    let mut lists = <[List; 3]>::default();
     let run = tabulate(context, inputs, (&requests, &scope, Layout::default()), |index, found| {
+        let index = wanted.start + index;
         list(found, LISTS[index].1).map(|list| lists[index] = list)
     })?;
     console::say(&summary::warnings(&run));
     if !studying.running.quiet {
         console::say(&summary::notes(&run));
     }
-    let [functions, calls] = &lists;
+    let [functions, calls, regions] = &lists;
     match format {
-        Format::Text => console::print(&text(functions, calls)),
+        Format::Text => console::print(&text(sentence, &lists)),
         Format::Json => {
             let objects = |list: &List, key: &str| -> Vec<_> {
                 list.iter().map(|(amount, name)| json!({ "name": name, key: amount })).collect()
             };
             console::print_json(&json!({
-                "sentences": [SENTENCE],
+                "sentences": [sentence],
                 "findings": [],
                 "hot_spots": {
                     "functions": objects(functions, "samples"),
                     "os_calls": objects(calls, "total_ns"),
+            "regions": objects(regions, "exclusive_ns"),
                 },
                 "warnings": summary::doubts(&run).collect::<Vec<_>>(),
             }))
@@ -86,7 +98,7 @@ fn list(mut found: Table<'_>, columns: [&str; 2]) -> Result<List> {
     Ok(rows)
 }
 
-fn text(functions: &List, calls: &List) -> String {
+fn text(sentence: &str, [functions, calls, regions]: &[List; 3]) -> String {
     let part = |heading: &str, list: &List, shown: &dyn Fn(i64) -> String| {
         let row = |(amount, name): &(i64, String)| {
             let name = one_line(name).chars().take(MAX_NAME_CHARS).collect();
@@ -97,8 +109,9 @@ fn text(functions: &List, calls: &List) -> String {
     };
     let samples: f64 = functions.iter().map(|&(count, _)| count as f64).sum();
     format!(
-        "{SENTENCE}\n{}{}\nMore: wakeline stats, view or info, on the same inputs.\n",
+        "{sentence}\n{}{}{}\nMore: wakeline stats, view or info, on the same inputs.\n",
         part("On a CPU, by samples:", functions, &|count| percent(count as f64 / samples)),
         part("In OS calls, summed over threads:", calls, &duration),
+        part("Without their callees, summed over threads:", regions, &duration),
     )
 }

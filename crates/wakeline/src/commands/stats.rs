@@ -10,6 +10,7 @@ Examples:
   wakeline stats run.sqlite
   wakeline stats -r cuda_gpu_kern_sum:base --spread reports/
   wakeline stats -r nvtx_gpu_proj_sum --by rank --timeunit ms reports/
+  wakeline stats -q -r nvtx_sum -f json reports/ | jq length
   wakeline stats -r cuda_api_trace,cuda_gpu_trace -f csv -o out --filter-nvtx step/3 run.nsys-rep";
 
 /// Print the tables of `nsys stats`, for one report or a whole job

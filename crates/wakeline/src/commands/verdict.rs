@@ -8,7 +8,7 @@ use wakeline_explain::Study;
 use wakeline_explain::efficiency::{Efficiency, trees};
 use wakeline_explain::stragglers::Stragglers;
 use wakeline_explain::verdict::Verdict;
-use wakeline_model::Result;
+use wakeline_model::{Error, Result};
 
 use super::efficiency::text::{columns, tree_rows};
 use crate::console::{self, paragraph};
@@ -52,6 +52,12 @@ impl Outcome {
 }
 
 pub fn run(args: &Args) -> Result<()> {
+    let commands = crate::cli::definition();
+    let is_command = |word: &&PathBuf| commands.find_subcommand(word).is_some() && !word.exists();
+    if let Some(word) = args.inputs.iter().find(is_command) {
+        let remedy = format!("write the command first: `wakeline {} INPUT...`", word.display());
+        return Err(Error::usage(format!("{word:?} is a command, not an input"), remedy));
+    }
     let context = args.studying.running.context()?;
     let inputs = args.studying.open(&context, &args.inputs)?;
     if super::hot_spots::is_all_there_is(&inputs) {

@@ -46,6 +46,7 @@ fn a_profile_has_the_paths_of_a_trace_across_runtimes_and_stays_small() {
     let roots = paths.iter().filter(|row| row["Lvl"] == 0).map(|row| ns(row, "Inclusive"));
     assert_eq!(roots.sum::<u64>(), flat.iter().map(|row| ns(row, "Exclusive")).sum::<u64>());
     lab.run("info run.wakeline").exits(0).prints(&["is a profile"]);
+    lab.run("run.wakeline").exits(0).prints(&["A profile has no timeline", "usleep"]);
     lab.run("stats run.wakeline").exits(0).prints(&["Flat Profile", "fibonacci"]);
     lab.run("convert -o run.parquet run.wakeline").exits(0);
     assert_eq!(lab.json("stats -q -f json -r flat_profile run.parquet"), Value::from(flat));

@@ -66,7 +66,7 @@ fn a_bad_input_gives_status_1_with_its_name_and_a_remedy_and_leaves_nothing() {
     for line in ["run", "stats run"] {
         sandbox.run(line).exits(1).says(&["\"run.wakeline\""]);
     }
-    sandbox.run("sql run.wakeline").exits(2);
+    sandbox.run("run.wakeline stats").exits(2).says(&["`wakeline stats INPUT...`"]);
     let swapped = sandbox.command("sql run.wakeline").arg("select 1").output().unwrap();
     Outcome::new(swapped).exits(2).says(&["query first"]);
 }
