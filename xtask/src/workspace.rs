@@ -29,7 +29,9 @@ pub fn wakeline(given: Option<&Path>) -> Result<PathBuf> {
         return path.canonicalize().with_context(|| format!("cannot find {path:?}"));
     }
     let mut build = cargo();
-    build.args(["build", "--release", "--package=wakeline", "--bin=wakeline"]);
+    // With the features that the wheel's module adds, so that its build reuses this one.
+    build.args(["build", "--release", "--package=wakeline", "--package=wakeline-python"]);
+    build.arg("--bin=wakeline");
     build.arg("--message-format=json-render-diagnostics").stderr(Stdio::inherit());
     let printed = process::run(&mut build)?;
     serde_json::Deserializer::from_slice(&printed.stdout)
@@ -39,15 +41,18 @@ pub fn wakeline(given: Option<&Path>) -> Result<PathBuf> {
         .context("cargo built no binary")
 }
 
-fn cargo() -> Command {
+pub fn cargo() -> Command {
     let mut command = Command::new(env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
-    command.current_dir(root());
-    // `cargo run` sets these for xtask. Build scripts that watch them would run again.
+    forget_package(command.current_dir(root()));
+    command
+}
+
+/// `cargo run` sets these variables for xtask. Build scripts that watch them would run again.
+pub fn forget_package(command: &mut Command) {
     for (name, _) in env::vars_os() {
         let text = name.to_string_lossy();
         if text.starts_with("CARGO_PKG_") || text.starts_with("CARGO_MANIFEST_") {
             command.env_remove(name);
         }
     }
-    command
 }

@@ -43,10 +43,11 @@ pub struct Aligned {
 impl Aligned {
     pub fn new(format: &Format, names: &[String], medium: Medium) -> Self {
         let column = |(index, name): (usize, &String)| {
+            let name = one_line(name);
             let given = format.widths.get(index).copied().flatten();
             let (width, limit) = (given.unwrap_or(name.width()), given.unwrap_or(usize::MAX));
             Column {
-                name: name.clone(),
+                name: name.into(),
                 width,
                 limit,
                 is_given: given.is_some(),

@@ -9,7 +9,7 @@
 //!
 //! let tables = job.stats().table("cuda_gpu_kern_sum").run()?;
 //! let slowest = tables[0].column("Name").unwrap().get(0);
-//! assert!(slowest.as_str().unwrap().contains("conv2d_backward"));
+//! assert!(slowest.as_str().unwrap().contains("AllReduce"));
 //!
 //! let report = job.stragglers().run()?;
 //! assert_eq!(report.json()["stragglers"][0]["rank"], 2);
@@ -35,6 +35,10 @@ macro_rules! example_job {
     };
 }
 use example_job;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/rust.md")]
+struct Manual;
 
 mod api;
 #[doc(hidden)]

@@ -18,6 +18,7 @@ mod otf2;
 mod perfetto;
 mod pertalde;
 mod programs;
+mod python;
 mod pytorch;
 mod read_back;
 mod rocm;
@@ -58,6 +59,9 @@ pub struct Options {
     /// Check this binary instead of building one
     #[arg(long, value_name = "FILE")]
     wakeline: Option<PathBuf>,
+    /// Check this wheel instead of building one
+    #[arg(long, value_name = "FILE")]
+    wheel: Option<PathBuf>,
     #[command(flatten)]
     faults: faults::Options,
 }
@@ -92,6 +96,8 @@ enum Part {
     Programs,
     /// report and view, in Chromium
     Browser,
+    /// The wheel: its results against the command's, its types, and a notebook in Chromium
+    Python,
     /// OTF2, against the official library
     Otf2,
     /// top, on published readings, against nvidia-smi, nvitop and gpustat
@@ -106,6 +112,10 @@ struct Tools {
 
 /// Returns whether every check passed.
 pub fn run(options: &Options) -> Result<bool> {
+    if options.part == Some(Part::Python) {
+        // The wheel has its own program.
+        return python::run(&open_corpus(options)?, options.wheel.as_deref());
+    }
     let has_exports = matches!(options.part, None | Some(Part::Traces | Part::Tables));
     let is_chosen = |&&part: &&Part| match options.part {
         Some(named) => named == part,
@@ -147,6 +157,7 @@ fn check_part(part: Part, options: &Options, wakeline: &Path) -> Result<bool> {
         Part::Opencl => clpeak::run(wakeline),
         Part::Programs => programs::run(wakeline),
         Part::Browser => browser::run(&corpus()?, wakeline),
+        Part::Python => python::run(&corpus()?, options.wheel.as_deref()),
         Part::Otf2 => otf2::run(&corpus()?, wakeline),
         Part::Gpu => gpu::run(&corpus()?, wakeline),
     }
