@@ -193,8 +193,18 @@ impl Job {
         self.ask(py, move |job| job.sql(&query)).map(|table| Table(Arc::new(table)))
     }
 
-    fn verdict(&self, py: Python<'_>) -> PyResult<Report> {
-        self.ask(py, |job| job.verdict()).map(Report)
+    fn verdict(
+        &self,
+        py: Python<'_>,
+        iteration: Option<String>,
+        filter_time: &str,
+    ) -> PyResult<Report> {
+        let time = time(filter_time)?;
+        let report = self.ask(py, move |job| {
+            let request = with(job.verdict(), iteration, |request, name| request.iteration(name));
+            request.filter_time(time).run()
+        });
+        report.map(Report)
     }
 
     fn info(&self, py: Python<'_>) -> PyResult<Report> {

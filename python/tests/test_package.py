@@ -6,7 +6,7 @@ from importlib import metadata
 from pathlib import Path
 
 import wakeline
-from command import PROGRAM, demo, run
+from command import PROGRAM, demo, run, same_report
 
 ROOT = Path(__file__).parent.parent
 
@@ -24,7 +24,9 @@ def test_a_recorded_program_gets_nothing_from_python(tmp_path: Path) -> None:
     program = ["grep", "SigIgn", "/proc/self/status"]
     plain = subprocess.check_output(program, text=True)
     assert run("record", "--trace=osrt", "-o", tmp_path / "run", "--", *program) == plain
-    assert len(wakeline.open(tmp_path / "run.wakeline").info().tables["ranks"]) == 1
+    recording = tmp_path / "run.wakeline"
+    report = same_report(wakeline.open(recording).verdict, "verdict", recording)
+    assert report and "hot_spots" in report.data
 
 
 def test_the_manual_s_example_runs(tmp_path: Path) -> None:

@@ -55,6 +55,7 @@ def test_an_empty_table_says_why(job: wakeline.Job) -> None:
     [
         ("info", {}),
         ("verdict", {}),
+        ("verdict", {"iteration": "forward", "filter_time": "60ms/"}),
         ("efficiency", {}),
         ("efficiency", {"by_range": "*ward", "filter_time": "/120ms"}),
         ("stragglers", {}),

@@ -258,9 +258,9 @@ class Job:
         """One SELECT, in SQLite's dialect, over the tables of `wakeline sql --schema`."""
         return _told(Table(self._native.sql(query)))
 
-    def verdict(self) -> Report:
+    def verdict(self, *, iteration: str | None = None, filter_time: TimeFilter = None) -> Report:
         """Why the job is slow, on one screen. Its table is "findings"."""
-        return _told(Report(self._native.verdict()))
+        return _told(Report(self._native.verdict(iteration, _stretch(filter_time))))
 
     def info(self) -> Report:
         """Its ranks, hosts, devices and events. Its table is "ranks"."""

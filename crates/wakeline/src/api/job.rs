@@ -12,8 +12,8 @@ use super::table::Builder;
 use super::{
     Align, Cancel, Error, Options, Remarks, Report, Result, Table, Type, layouts, request,
 };
-use crate::commands::{analyze, info, stats, verdict};
-use crate::options::study::{Detail, Studying, run_name};
+use crate::commands::{analyze, info, stats};
+use crate::options::study::Studying;
 use crate::options::{self, Reading, Running};
 
 const MAX_JOBS: usize = 1024;
@@ -153,14 +153,9 @@ impl Job {
         request::Events::new(self)
     }
 
-    /// Why the job is slow, as in `wakeline verdict`. The report's table is `findings`.
-    pub fn verdict(&self) -> Result<Report> {
-        let job = self.prepare(TimeFilter::default())?;
-        let context = job.context(&self.cancel)?;
-        let study = job.studying.study(&context, job.open(&context)?, Detail::All)?;
-        let mut remarks = Remarks::default();
-        let outcome = verdict::judge(&study, &run_name(&job.paths), None, &mut remarks.listener())?;
-        Ok(Report::new(&outcome, outcome.text(), layouts::VERDICT, remarks))
+    /// Why the job is slow, as in `wakeline verdict`.
+    pub fn verdict(&self) -> request::Verdict {
+        request::Verdict::new(self)
     }
 
     /// Its ranks, hosts, devices and events, as in `wakeline info`. The report's table is `ranks`.

@@ -8,10 +8,10 @@ use wakeline_explain::EXPLAINED_KINDS;
 use wakeline_model::text::one_line;
 use wakeline_model::{Cell, Error, Kind, KindSet, Result};
 
-use crate::options::Format;
+use super::verdict::Answer;
 use crate::options::study::Studying;
+use crate::summary;
 use crate::words::{duration, percent, table};
-use crate::{console, summary};
 
 const ROWS: usize = 7;
 const MAX_NAME_CHARS: usize = 64;
@@ -35,7 +35,7 @@ pub fn is_all_there_is(inputs: &Inputs) -> bool {
         && (is_recorded || inputs.may_hold(LISTED_KINDS.with(Kind::GpuMetric)))
 }
 
-pub fn run(context: &Context, inputs: Inputs, studying: &Studying, format: Format) -> Result<()> {
+pub fn judge(context: &Context, inputs: Inputs, studying: &Studying) -> Result<Answer> {
     if inputs.may_hold(KindSet::of(&[Kind::GpuMetric])) && !inputs.may_hold(LISTED_KINDS) {
         return Err(Error::request(
             format!("{:?} holds readings of GPUs, but no program to judge", inputs.paths[0]),
@@ -57,29 +57,21 @@ pub fn run(context: &Context, inputs: Inputs, studying: &Studying, format: Forma
         let index = wanted.start + index;
         list(found, LISTS[index].1).map(|list| lists[index] = list)
     })?;
-    console::say(&summary::warnings(&run));
-    if !studying.running.quiet {
-        console::say(&summary::notes(&run));
-    }
     let [functions, calls, regions] = &lists;
-    match format {
-        Format::Text => console::print(&text(sentence, &lists)),
-        Format::Json => {
-            let objects = |list: &List, key: &str| -> Vec<_> {
-                list.iter().map(|(amount, name)| json!({ "name": name, key: amount })).collect()
-            };
-            console::print_json(&json!({
-                "sentences": [sentence],
-                "findings": [],
-                "hot_spots": {
-                    "functions": objects(functions, "samples"),
-                    "os_calls": objects(calls, "total_ns"),
+    let objects = |list: &List, key: &str| -> Vec<_> {
+        list.iter().map(|(amount, name)| json!({ "name": name, key: amount })).collect()
+    };
+    let json = json!({
+        "sentences": [sentence],
+        "findings": [],
+        "hot_spots": {
+            "functions": objects(functions, "samples"),
+            "os_calls": objects(calls, "total_ns"),
             "regions": objects(regions, "exclusive_ns"),
-                },
-                "warnings": summary::doubts(&run).collect::<Vec<_>>(),
-            }))
-        }
-    }
+        },
+        "warnings": summary::doubts(&run).collect::<Vec<_>>(),
+    });
+    Ok(Answer { json, text: text(sentence, &lists), untold: Some(run) })
 }
 
 fn list(mut found: Table<'_>, columns: [&str; 2]) -> Result<List> {

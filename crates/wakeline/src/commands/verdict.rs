@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use clap::ValueHint;
-use serde::Serialize;
-use wakeline_explain::Study;
+use serde_json::json;
+use wakeline_engine::{Context, Run};
 use wakeline_explain::efficiency::{Efficiency, trees};
 use wakeline_explain::stragglers::Stragglers;
 use wakeline_explain::verdict::Verdict;
@@ -13,7 +13,8 @@ use wakeline_model::{Error, Result};
 use super::efficiency::text::{columns, tree_rows};
 use crate::console::{self, paragraph};
 use crate::options::Format;
-use crate::options::study::{Detail, Studying, Tell, run_name};
+use crate::options::study::{Detail, Studying, Subject, Tell, run_name};
+use crate::summary;
 use crate::words::duration;
 
 /// A screen has 24, and the prompt takes one.
@@ -36,19 +37,11 @@ pub struct Args {
     pub studying: Studying,
 }
 
-#[derive(Serialize)]
-pub struct Outcome {
-    #[serde(flatten)]
-    verdict: Verdict,
-    warnings: Vec<String>,
-    #[serde(skip)]
-    efficiency: Efficiency,
-}
-
-impl Outcome {
-    pub fn text(&self) -> String {
-        render(&self.verdict, &self.efficiency)
-    }
+pub struct Answer {
+    pub json: serde_json::Value,
+    pub text: String,
+    /// If there was no study to tell of: the run whose warnings and notes are still to be said.
+    pub untold: Option<Run>,
 }
 
 pub fn run(args: &Args) -> Result<()> {
@@ -59,29 +52,36 @@ pub fn run(args: &Args) -> Result<()> {
         return Err(Error::usage(format!("{word:?} is a command, not an input"), remedy));
     }
     let context = args.studying.running.context()?;
-    let inputs = args.studying.open(&context, &args.inputs)?;
-    if super::hot_spots::is_all_there_is(&inputs) {
-        return super::hot_spots::run(&context, inputs, &args.studying, args.format);
+    let tell: Tell<'_> = &mut |study, run| args.studying.tell(study, run);
+    let answer = judge(&context, (&args.inputs, &args.studying), args.iteration.as_deref(), tell)?;
+    if let Some(run) = &answer.untold {
+        console::say(&summary::warnings(run));
+        if !args.studying.running.quiet {
+            console::say(&summary::notes(run));
+        }
     }
-    let study = args.studying.study(&context, inputs, Detail::All)?;
-    let (name, iteration) = (run_name(&args.inputs), args.iteration.as_deref());
-    let outcome =
-        judge(&study, &name, iteration, &mut |study, run| args.studying.tell(study, run))?;
     match args.format {
-        Format::Text => console::print(&outcome.text()),
-        Format::Json => console::print_json(&outcome),
+        Format::Text => console::print(&answer.text),
+        Format::Json => console::print_json(&answer.json),
     }
 }
 
 pub fn judge(
-    study: &Study,
-    name: &str,
+    context: &Context,
+    (paths, studying): Subject<'_>,
     iteration: Option<&str>,
     tell: Tell<'_>,
-) -> Result<Outcome> {
-    let efficiency = Efficiency::of(study, name)?;
-    let verdict = Verdict::of(&efficiency, &Stragglers::of(study, iteration)?);
-    Ok(Outcome { verdict, warnings: tell(study, None), efficiency })
+) -> Result<Answer> {
+    let inputs = studying.open(context, paths)?;
+    if super::hot_spots::is_all_there_is(&inputs) {
+        return super::hot_spots::judge(context, inputs, studying);
+    }
+    let study = studying.study(context, inputs, Detail::All)?;
+    let efficiency = Efficiency::of(&study, &run_name(paths))?;
+    let verdict = Verdict::of(&efficiency, &Stragglers::of(&study, iteration)?);
+    let mut json = json!(verdict);
+    json["warnings"] = tell(&study, None).into();
+    Ok(Answer { json, text: render(&verdict, &efficiency), untold: None })
 }
 
 fn render(verdict: &Verdict, efficiency: &Efficiency) -> String {

@@ -44,7 +44,7 @@ fn reports_are_those_of_the_commands() {
     let (sandbox, job, path) = job();
     for (report, line) in [
         (job.info(), "info"),
-        (job.verdict(), "verdict"),
+        (job.verdict().run(), "verdict"),
         (job.efficiency().by_range("forward").run(), "efficiency --by-range forward"),
         (job.stragglers().filter_time(..150_000_000).run(), "stragglers --filter-time /150ms"),
         (job.diff(&job).ranks(0, 2).run(), "diff --ranks 0,2"),

@@ -1,4 +1,4 @@
-//! `efficiency` and `stragglers`.
+//! `efficiency`, `stragglers` and `verdict`.
 
 use std::ops::RangeBounds;
 
@@ -7,7 +7,7 @@ use wakeline_engine::timeline::TimeFilter;
 use crate::api::job::Prepared;
 use crate::api::{Error, Job, Remarks, Report, Result, layouts};
 use crate::commands::efficiency::{self, ScalingKind};
-use crate::commands::stragglers;
+use crate::commands::{stragglers, verdict};
 
 /// How the work of the runs in [`Efficiency::scaling`] is related.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -126,5 +126,37 @@ impl Stragglers {
         let iteration = self.iteration.as_deref();
         let found = stragglers::find(&context, job.subject(), iteration, &mut remarks.listener())?;
         Ok(Report::new(&found, found.text(), layouts::STRAGGLERS, remarks))
+    }
+}
+
+/// From [`Job::verdict`]. The report's table is `findings`.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Verdict(Stragglers);
+
+impl Verdict {
+    pub(crate) fn new(job: &Job) -> Self {
+        Self(Stragglers::new(job))
+    }
+
+    /// Names the NVTX range that is one iteration, which is otherwise found.
+    pub fn iteration(self, name: impl Into<String>) -> Self {
+        Self(self.0.iteration(name))
+    }
+
+    /// Judges only this stretch.
+    pub fn filter_time(self, ns: impl RangeBounds<i64>) -> Self {
+        Self(self.0.filter_time(ns))
+    }
+
+    /// Reads the job.
+    pub fn run(&self) -> Result<Report> {
+        let Stragglers { job, iteration, time } = &self.0;
+        let (prepared, mut remarks) = (job.prepare(*time)?, Remarks::default());
+        let (context, subject) = (prepared.context(&job.cancel)?, prepared.subject());
+        let answer =
+            verdict::judge(&context, subject, iteration.as_deref(), &mut remarks.listener())?;
+        let remarks = answer.untold.as_ref().map_or(remarks, Remarks::of);
+        Ok(Report::new(&answer.json, answer.text, layouts::VERDICT, remarks))
     }
 }

@@ -14,7 +14,7 @@ use wakeline_engine::timeline::TimeFilter;
 
 pub use diff::Diff;
 pub use events::Events;
-pub use explain::{Efficiency, Scaling, Stragglers};
+pub use explain::{Efficiency, Scaling, Stragglers, Verdict};
 pub use tables::{By, Tables};
 
 fn time_filter(range: impl RangeBounds<i64>) -> TimeFilter {
