@@ -114,6 +114,12 @@ pub fn errno() -> i32 {
     unsafe { *libc::__errno_location() }
 }
 
+/// glibc has `gettid` only from 2.30 on.
+pub fn thread_id() -> i32 {
+    // SAFETY: it has no arguments.
+    unsafe { libc::syscall(libc::SYS_gettid) as i32 }
+}
+
 #[cold]
 pub fn missing() -> isize {
     // SAFETY: it is this thread's own.
@@ -146,7 +152,7 @@ macro_rules! wrappers {
         });
     };
     (real $name:ident _) => { wakeline_probe::Real::new($name) };
-    (real $name:ident $version:literal) => { wakeline_probe::Real::versioned($name, $version) };
+    (real $name:ident $version:expr) => { wakeline_probe::Real::versioned($name, $version) };
     (word $parameter:ident) => { usize };
     (one $name:ident $version:tt ($($parameter:ident),*) $call:ident $body:expr) => {
         #[allow(non_snake_case)]

@@ -44,6 +44,8 @@ impl Slot {
         let change = |from, to| self.state.compare_exchange(from, to, AcqRel, Relaxed).is_ok();
         let during = before | IS_BEING_WRITTEN;
         if len <= WORDS * 8 && before.is_multiple_of(GENERATION) && change(before, during) {
+            // On Arm, a reader could otherwise see new words beside the old state.
+            fence(Release);
             for (word, bytes) in self.text.iter().zip(buffer.as_chunks().0) {
                 word.store(u64::from_ne_bytes(*bytes), Relaxed);
             }

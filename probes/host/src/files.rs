@@ -157,9 +157,11 @@ wrappers! { _:
     (a, path, c, d, e) |call| on_path(call, path) => statx;
 }
 
+/// The oldest version of glibc's symbols on this architecture.
+const FIRST: &CStr = if cfg!(target_arch = "x86_64") { c"GLIBC_2.2.5" } else { c"GLIBC_2.17" };
+
 // What `stat` is in programs that were built against glibc 2.32 or older.
-#[cfg(target_arch = "x86_64")]
-wrappers! { c"GLIBC_2.2.5":
+wrappers! { { super::FIRST }:
     (a, path, c) |call| on_path(call, path) => __xstat __xstat64 __lxstat __lxstat64;
     (a, file, c) |call| on_file(call, file, Metadata) => __fxstat __fxstat64;
 }

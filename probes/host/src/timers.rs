@@ -10,7 +10,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use wakeline_probe::{Event, Kind, Name, define, is_on, keeping_errno, monotonic_ns, sys, warn};
 
-use crate::call::{Setting, errno, number, on_load};
+use crate::call::{Setting, errno, number, on_load, thread_id};
 
 /// It is ignored by default, so a program that resets its handlers comes to no harm.
 const SIGNAL: c_int = libc::SIGURG;
@@ -63,7 +63,7 @@ pub fn start_in_thread() {
         let Some(key) = *KEY.get_or_init(install) else { return };
         let (mut event, mut timer) = (zeroed::<libc::sigevent>(), 0 as c_int);
         (event.sigev_notify, event.sigev_signo) = (libc::SIGEV_THREAD_ID, SIGNAL);
-        event.sigev_notify_thread_id = libc::gettid();
+        event.sigev_notify_thread_id = thread_id();
         let clock = libc::CLOCK_THREAD_CPUTIME_ID;
         if libc::syscall(libc::SYS_timer_create, clock, &event, &mut timer) != 0 {
             libc::pthread_setspecific(key, null());

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicI32, AtomicU32, AtomicU64, AtomicUsize};
 
 use wakeline_probe::{Event, Kind, Name, Ticks, is_on, now, span, traces};
 
-use crate::call::{Call, Setting};
+use crate::call::{Call, Setting, thread_id};
 
 static ARE_WANTED: Setting = Setting::new(|| traces("pthread").then_some(1));
 
@@ -20,8 +20,7 @@ pub struct Cause(i32, Ticks);
 
 impl Cause {
     pub fn here() -> Self {
-        // SAFETY: it has no arguments.
-        Self(unsafe { libc::gettid() }, now())
+        Self(thread_id(), now())
     }
 
     pub fn log(self, name: Name, end: Ticks) {

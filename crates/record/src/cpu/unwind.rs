@@ -19,6 +19,20 @@ fn note(text: &str) -> Frame {
     (text.as_bytes().into(), text.as_bytes().into())
 }
 
+#[cfg(target_arch = "x86_64")]
+fn first_registers([instruction, top, frame, _]: [u64; 4]) -> UnwindRegsNative {
+    UnwindRegsNative::new(instruction, top, frame)
+}
+
+/// Grace signs return addresses in the bits that no address uses. Our own stack lies near the top
+/// of the address space, and so shows which those are.
+#[cfg(target_arch = "aarch64")]
+fn first_registers([_, top, frame, link]: [u64; 4]) -> UnwindRegsNative {
+    let highest = (&raw const link as u64).max(top);
+    let mask = framehop::aarch64::PtrAuthMask::from_max_known_address(highest);
+    UnwindRegsNative::new_with_ptr_auth_mask(mask, link, top, frame)
+}
+
 pub struct Stacks {
     backtrace: Backtrace,
     files: Files,
@@ -36,8 +50,7 @@ impl Stacks {
     pub fn unwind(&mut self, pid: u32, space: &Space, sample: &Snapshot) -> (Vec<Frame>, bool) {
         let mut frames = Vec::from_iter(sample.is_in_kernel.then(|| note("[kernel]")));
         let Some([instruction, top, frame, link]) = sample.registers else { return (frames, true) };
-        let first = if cfg!(target_arch = "x86_64") { instruction } else { link };
-        let mut registers = UnwindRegsNative::new(first, top, frame);
+        let mut registers = first_registers([instruction, top, frame, link]);
         let mut read = |address: u64| {
             let rest = sample.stack.get(address.wrapping_sub(top) as usize..);
             rest.and_then(<[u8]>::first_chunk).map(|&word| u64::from_ne_bytes(word)).ok_or(())

@@ -1,17 +1,17 @@
 //! `execl` and its kin, which Rust cannot define because they are variadic.
-#![cfg(target_arch = "x86_64")]
 
 use std::ffi::{c_char, c_int};
 
 use super::{EXECVE, EXECVPE, Strings, environ, exec};
 
-/// Pushes the five arguments in registers over the return address, next to those on the stack, and
-/// so calls `$array` with one array.
+/// Puts the arguments that came in registers next to those on the stack, and so calls `$array` with
+/// one array.
 macro_rules! with_array {
     ($($name:ident $array:ident)*) => {$(
         #[unsafe(naked)]
         #[unsafe(no_mangle)]
         unsafe extern "C" fn $name() {
+            #[cfg(target_arch = "x86_64")]
             std::arch::naked_asm!(
                 "pop rax", "push r9", "push r8", "push rcx", "push rdx", "push rsi",
                 "mov rsi, rsp",
@@ -19,7 +19,16 @@ macro_rules! with_array {
                 "call {}",
                 "pop rcx", "add rsp, 40", "push rcx", "ret",
                 sym $array,
-            )
+            );
+            #[cfg(target_arch = "aarch64")]
+            std::arch::naked_asm!(
+                "stp x29, x30, [sp, -80]!", "mov x29, sp",
+                "str x1, [sp, 24]", "stp x2, x3, [sp, 32]", "stp x4, x5, [sp, 48]", "stp x6, x7, [sp, 64]",
+                "add x1, sp, 24",
+                "bl {}",
+                "ldp x29, x30, [sp], 80", "ret",
+                sym $array,
+            );
         }
     )*};
 }
