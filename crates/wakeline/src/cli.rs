@@ -7,8 +7,8 @@ use clap::{CommandFactory, Parser};
 use wakeline_model::Result;
 
 use crate::commands::{
-    analyze, convert, demo, diff, doctor, efficiency, info, nsys2prv, record, report, score, sql,
-    stats, stragglers, top, verdict, view,
+    analyze, convert, demo, diff, doctor, efficiency, info, manpages, nsys2prv, record, report,
+    score, sql, stats, stragglers, top, verdict, view,
 };
 use crate::console;
 
@@ -52,6 +52,7 @@ enum Command {
     Doctor(doctor::Args),
     Demo(demo::Args),
     Nsys2prv(nsys2prv::Args),
+    Manpages(manpages::Args),
     /// Print a completion script for a shell
     #[command(after_help = "Example:\n  wakeline completions bash >> ~/.bash_completion")]
     Completions {
@@ -132,6 +133,7 @@ pub fn run() -> Result<()> {
         Command::Doctor(args) => doctor::run(&args),
         Command::Demo(args) => demo::run(&args),
         Command::Nsys2prv(args) => nsys2prv::run(&args),
+        Command::Manpages(args) => manpages::run(&args, Command::command()),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Command::command(), "wakeline", &mut script);

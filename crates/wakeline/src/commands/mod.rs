@@ -8,6 +8,7 @@ pub mod doctor;
 pub mod efficiency;
 mod hot_spots;
 pub mod info;
+pub mod manpages;
 pub mod nsys2prv;
 pub mod record;
 pub mod report;

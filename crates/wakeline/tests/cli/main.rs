@@ -21,6 +21,7 @@ mod flight_recorder;
 mod host;
 mod info;
 mod inputs;
+mod installing;
 mod interrupts;
 mod json_input;
 mod launches;
