@@ -153,7 +153,10 @@ impl Elf {
             .and_then(|file| Sections::of(&file, &ReadCache::new(&file))?.symbols())
             .or(own);
 
-        let (frames, index) = (sections.read(".eh_frame"), sections.read(".eh_frame_hdr"));
+        let (mut frames, index) = (sections.read(".eh_frame"), sections.read(".eh_frame_hdr"));
+        if let Some((_, bytes)) = frames.as_mut().filter(|_| cfg!(target_arch = "aarch64")) {
+            crate::signing::blank_out(bytes);
+        }
         let range = |(at, bytes): &(u64, Vec<u8>)| *at..at.saturating_add(bytes.len() as u64);
         let starts = index.as_ref().map(|(address, bytes)| function_starts(*address, bytes));
         let base = segments.first()?.address;

@@ -27,6 +27,7 @@ mod ring;
 pub mod runtimes;
 mod session;
 mod signals;
+mod signing;
 mod sink;
 mod windows;
 
