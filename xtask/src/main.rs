@@ -1,8 +1,9 @@
-//! Conformance runs and benchmarks, run as `cargo xtask`.
+//! Conformance runs, benchmarks and releases, run as `cargo xtask`.
 
 mod bench;
 mod conformance;
 mod corpus;
+mod dist;
 mod gpu;
 mod peers;
 mod process;
@@ -24,12 +25,18 @@ enum Task {
     Bench(bench::Options),
     /// Compare `wakeline top` and `record` with other tools on this machine's GPUs
     GpuCheck(gpu::Options),
+    /// Build the tarball and the wheel, and try every way of installing
+    Dist(dist::Options),
+    /// Build for aarch64, run that under QEMU, and compare its results with this machine's
+    ArmCheck(dist::arm::Options),
 }
 
 fn main() -> anyhow::Result<ExitCode> {
     let passed = match Task::parse() {
         Task::Conformance(options) => conformance::run(&options)?,
         Task::GpuCheck(options) => gpu::run(&options)?,
+        Task::Dist(options) => dist::run(&options)?,
+        Task::ArmCheck(options) => dist::arm::run(&options)?,
         Task::Bench(options) => bench::run(&options)?,
     };
     Ok(if passed { ExitCode::SUCCESS } else { ExitCode::FAILURE })

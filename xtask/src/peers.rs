@@ -63,17 +63,7 @@ pub fn viztracer() -> Result<PathBuf> {
 pub fn pytorch() -> Result<PathBuf> {
     let folder = workspace::target_folder("peers")?.join("pytorch");
     if !folder.join("bin/torchrun").exists() {
-        let mut create = Command::new("micromamba");
-        create.args([
-            "create",
-            "-qy",
-            "-c",
-            "conda-forge",
-            "pytorch=*=cpu_generic*",
-            "numpy",
-            "-p",
-        ]);
-        process::run(create.arg(&folder)).context("this needs micromamba")?;
+        create_from_conda(&folder, &["pytorch=*=cpu_generic*".into(), "numpy".into()])?;
     }
     Ok(folder)
 }
@@ -104,17 +94,26 @@ pub fn open_mpi(ranks: u32) -> Command {
 pub fn clang() -> Result<PathBuf> {
     const PACKAGES: &str = "clang-19 clang-tools-19 libclang-common-19-dev libclang-cpp19 libllvm19 \
         libomp-19-dev libomp5-19 llvm-19-linker-tools";
-    let folder = workspace::target_folder("peers")?.join("clang-19");
+    Ok(unpack_from_debian("clang-19", PACKAGES)?.join("usr/lib/llvm-19"))
+}
+
+/// The folder `name`, with the files of these packages.
+pub fn unpack_from_debian(name: &str, packages: &str) -> Result<PathBuf> {
+    let folder = workspace::target_folder("peers")?.join(name);
     if !folder.exists() {
-        eprintln!("Unpacking Clang into {folder:?}");
+        eprintln!("Unpacking {name} into {folder:?}");
         let (work, mut unpack) =
             (tempfile::tempdir_in(workspace::target_folder("peers")?)?, Command::new("sh"));
         let script =
-            format!("apt-get download {PACKAGES}; for one in *.deb; do dpkg -x $one all; done");
+            format!("apt-get download {packages}; for one in *.deb; do dpkg -x $one all; done");
         process::run(unpack.current_dir(&work).args(["-ec", &script]))?;
         fs::rename(work.path().join("all"), &folder)?;
     }
-    Ok(folder.join("usr/lib/llvm-19"))
+    Ok(folder)
+}
+
+pub fn maturin() -> Result<PathBuf> {
+    install("maturin", "1.16.0", "maturin")
 }
 
 pub fn nvitop() -> Result<PathBuf> {
@@ -243,4 +242,10 @@ pub fn create_environment(venv: &Path, packages: &[String]) -> Result<()> {
     process::run(Command::new("python3").args(["-m", "venv", "--clear"]).arg(venv))?;
     let mut pip = Command::new(venv.join("bin/python"));
     process::run(pip.args(["-m", "pip", "install"]).args(packages)).map(drop)
+}
+
+pub fn create_from_conda(folder: &Path, packages: &[String]) -> Result<()> {
+    let mut create = Command::new("micromamba");
+    create.args(["create", "-qy", "-c", "conda-forge", "-p"]).arg(folder).args(packages);
+    process::run(&mut create).map(drop).context("this needs micromamba")
 }

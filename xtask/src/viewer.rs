@@ -68,13 +68,23 @@ impl Viewer {
 
     pub fn post(&self, route: &str, request: &Value, headers: &str) -> Result<Vec<u8>> {
         let (Self { address, token, .. }, body) = (self, request.to_string());
-        let text = format!(
+        self.send(route, &format!(
             "POST /api/{route}?token={token} HTTP/1.1\r\nHost: {address}\r\nConnection: close\r\n\
              {headers}Content-Length: {}\r\n\r\n{body}",
             body.len()
-        );
+        ))
+    }
+
+    pub fn page(&self) -> Result<Vec<u8>> {
+        let Self { address, token, .. } = self;
+        let text =
+            format!("GET /?token={token} HTTP/1.1\r\nHost: {address}\r\nConnection: close\r\n\r\n");
+        self.send("the page", &text)
+    }
+
+    fn send(&self, route: &str, text: &str) -> Result<Vec<u8>> {
         loop {
-            let (mut stream, mut all) = (TcpStream::connect(address)?, Vec::new());
+            let (mut stream, mut all) = (TcpStream::connect(&self.address)?, Vec::new());
             stream.write_all(text.as_bytes())?;
             stream.read_to_end(&mut all)?;
             let split =
