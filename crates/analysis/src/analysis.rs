@@ -243,6 +243,7 @@ pub trait Analysis: Any + Send + Sync {
         Vec::new()
     }
 
+    /// All processes of a team call it together, and only the leader has rows to give.
     fn write(&mut self, view: &View<'_>, out: &mut Out<'_>) -> Result<()>;
 }
 

@@ -1,5 +1,6 @@
 //! What a report or a rule is called, what it takes and what it shows.
 
+use serde::{Deserialize, Serialize};
 use wakeline_model::text::{nearest, scaled};
 use wakeline_model::{Error, Kind, KindSet, Result};
 
@@ -99,10 +100,31 @@ impl Data {
     pub(crate) const MPI: Self = Self::new(&[Kind::Mpi], "MPI event", "--trace=mpi");
 }
 
+/// Under this name serde does not try to borrow it.
+pub(crate) type Known = &'static Definition;
+
+/// How a definition goes to another process.
+pub(crate) mod by_name {
+    use serde::{Deserialize, Deserializer, Serializer};
+
+    use super::Known;
+
+    pub fn serialize<S: Serializer>(definition: &Known, to: S) -> Result<S::Ok, S::Error> {
+        to.serialize_str(definition.name)
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(from: D) -> Result<Known, D::Error> {
+        let name = String::deserialize(from)?;
+        let found = crate::REPORTS.iter().chain(crate::RULES).find(|known| known.name == name);
+        found.copied().ok_or_else(|| serde::de::Error::custom("there is no such report"))
+    }
+}
+
 /// A definition with the arguments that a user gave it.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Request {
-    pub definition: &'static Definition,
+    #[serde(with = "by_name")]
+    pub definition: Known,
     /// As it was typed: `name[:argument...]`.
     pub text: String,
     pub(crate) layout: crate::Layout,

@@ -12,5 +12,5 @@ mod view;
 pub use definition::{Data, Definition, Parameter, Request};
 pub use out::{Emit, Layout, Split, TimeUnit};
 pub use reports::{LACKING_REPORTS, REPORTS, default_reports};
-pub use rounds::{Scope, Table, tabulate};
+pub use rounds::{Scope, Table, follow, tabulate};
 pub use rules::{LACKING_RULES, RULES};

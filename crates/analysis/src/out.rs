@@ -1,18 +1,19 @@
 //! Adds to an analysis's rows what the command line asks for: parts, ranks, spread and units.
 
+use serde::{Deserialize, Serialize};
 use wakeline_model::{Cell, Job, Result};
 
 use crate::Definition;
 use crate::view::{Part, Site};
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct Layout {
     pub split: Option<Split>,
     pub spread: bool,
     pub unit: TimeUnit,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Split {
     Rank,
     Device,
@@ -20,7 +21,7 @@ pub enum Split {
 }
 
 /// The discriminant is by how many places the decimal point moves.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum TimeUnit {
     #[default]
     Nanoseconds = 0,
@@ -147,7 +148,12 @@ impl Out<'_> {
                 *places += layout.unit as u8;
             }
         }
+        self.finished_row(&row)
+    }
+
+    /// One that has all its columns already.
+    pub fn finished_row(&mut self, row: &[Cell<'_>]) -> Result<()> {
         self.rows += 1;
-        (self.emit)(&row)
+        (self.emit)(row)
     }
 }

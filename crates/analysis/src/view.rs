@@ -2,8 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use serde::{Deserialize, Serialize};
 use wakeline_engine::sorting::Spool;
-use wakeline_engine::{Context, Run};
+use wakeline_engine::{Context, Run, Team};
 use wakeline_model::{Cell, Domain, Extent, NameId, Place, ProcessId, ProcessKey, Track, TrackId};
 
 use crate::analysis::RangeName;
@@ -11,7 +12,9 @@ use crate::out::{Layout, Split};
 use crate::rules::Finding;
 
 /// One part of a table that `--by` splits.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
 pub struct Part {
     /// A rank's number or a host's index.
     pub major: u32,
@@ -154,6 +157,10 @@ impl<'a> View<'a> {
             ranks_of_part,
             findings: Vec::new(),
         }
+    }
+
+    pub fn team(&self) -> Team<'a> {
+        self.context.team().knowing(&self.run.catalog)
     }
 
     #[inline]

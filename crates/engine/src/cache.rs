@@ -154,6 +154,7 @@ impl Entry {
         let mut builder = tempfile::Builder::new();
         builder.prefix(PART).permissions(PermissionsExt::from_mode(0o700));
         let work = builder.tempdir_in(folder).map_err(failed)?;
+        wakeline_team::janitor::remove_later(work.path());
         let fresh = work.path().join(shelf.part_name());
         let made = write(&fresh)?;
         fs::set_permissions(&fresh, PermissionsExt::from_mode(0o600)).map_err(failed)?;

@@ -5,8 +5,10 @@ use std::sync::atomic::{AtomicBool, AtomicI64, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
+use serde::{Deserialize, Serialize};
 use tempfile::TempDir;
 use wakeline_model::{Error, Result, Stop};
+use wakeline_team::{Post, janitor};
 
 /// Login nodes have hundreds of cores, and other users.
 const MAX_DEFAULT_JOBS: usize = 16;
@@ -18,6 +20,8 @@ pub trait Progress: Send + Sync {
     /// A stage without a name ends the display, so that results can be printed.
     fn begin(&self, stage: &'static str, total: u64);
     fn advance(&self, amount: u64);
+    /// About how the work is done, which has no bearing on its result.
+    fn remark(&self, _text: &str) {}
 }
 
 pub struct Silent;
@@ -28,10 +32,11 @@ impl Progress for Silent {
 }
 
 /// `None` is the default.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Resources {
     pub jobs: Option<usize>,
     pub memory: Option<u64>,
+    #[serde(with = "wakeline_model::portable::optional_path")]
     pub scratch: Option<PathBuf>,
 }
 
@@ -44,12 +49,12 @@ pub struct Context {
     folder: OnceLock<TempDir>,
     pub stop: Stop,
     pub progress: Box<dyn Progress>,
+    pub(crate) post: Option<Arc<Post>>,
 }
 
 impl Context {
     pub fn new(resources: Resources, stop: Stop, progress: Box<dyn Progress>) -> Result<Self> {
-        let cores = || std::thread::available_parallelism().map_or(1, usize::from);
-        let jobs = resources.jobs.unwrap_or_else(|| cores().min(MAX_DEFAULT_JOBS));
+        let jobs = resources.jobs.unwrap_or_else(|| default_jobs(1));
         let memory =
             resources.memory.unwrap_or(DEFAULT_MEMORY.max(jobs as u64 * 2 * MEMORY_PER_JOB));
         let jobs = jobs.min((memory / MEMORY_PER_JOB) as usize).max(1);
@@ -67,6 +72,7 @@ impl Context {
             folder: OnceLock::new(),
             stop,
             progress,
+            post: None,
         })
     }
 
@@ -84,8 +90,10 @@ impl Context {
             let private = std::os::unix::fs::PermissionsExt::from_mode(0o700);
             let mut builder = tempfile::Builder::new();
             let made = builder.prefix("wakeline-").permissions(private).tempdir_in(&self.scratch);
+            let made = made.map_err(|error| Error::scratch(&self.scratch, error))?;
+            janitor::remove_later(made.path());
             // Of two threads that race here, one's folder is dropped again.
-            _ = self.folder.set(made.map_err(|error| Error::scratch(&self.scratch, error))?);
+            _ = self.folder.set(made);
         }
         Ok(self.folder.get().expect("it was just set").path())
     }
@@ -141,6 +149,24 @@ impl Context {
         done.sort_unstable_by_key(|&(task, _)| task);
         Ok(done.into_iter().map(|(_, result)| result).collect())
     }
+
+    /// Like [`Self::map`], for tasks that are too small to be handed out one by one.
+    pub fn map_many<T: Send, R: Send>(
+        &self,
+        items: Vec<T>,
+        work: impl Fn(T) -> Result<R> + Sync,
+    ) -> Result<Vec<R>> {
+        let (size, mut rest) = (items.len().div_ceil(8 * self.jobs()), items.into_iter());
+        let next = || (rest.len() > 0).then(|| rest.by_ref().take(size).collect::<Vec<_>>());
+        let each = |chunk: Vec<T>| chunk.into_iter().map(&work).collect::<Result<Vec<_>>>();
+        Ok(self.map(std::iter::from_fn(next).collect(), each)?.into_iter().flatten().collect())
+    }
+}
+
+/// For one of so many processes that share their cores.
+pub(crate) fn default_jobs(processes: usize) -> usize {
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    (cores / processes).clamp(1, MAX_DEFAULT_JOBS)
 }
 
 /// `TMPDIR`, else `/tmp`; but spilling to a `/tmp` that lives in memory would save none.

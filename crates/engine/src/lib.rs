@@ -8,6 +8,7 @@ pub mod folded;
 pub mod inputs;
 pub mod mpi_calls;
 mod ordered;
+mod orders;
 pub mod otf2;
 pub mod output;
 pub mod paraver;
@@ -22,5 +23,7 @@ pub mod timeline;
 
 pub use context::{Context, Progress, Resources, Silent};
 pub use counts::{COUNTED, count};
+pub use orders::Order;
 pub use run::{Depth, Reading, Run, is_mpi_domain};
 pub use scan::{Gather, Piece};
+pub use wakeline_team::Team;

@@ -42,7 +42,7 @@ pub fn convert(
     file.check_is_not(inputs.paths.iter().map(PathBuf::as_path))?;
     // Paraver's own types mean nothing here. The summary lists them as not converted.
     let kinds = selection.kinds.without(KindSet::of(&[Kind::Foreign]));
-    let Built { run, timeline, census, counts, windows } =
+    let Built { run, timeline, census, counts, windows, .. } =
         timeline::build::<Usage>(context, inputs, &Selection { kinds, ..selection.clone() })?;
     let writer = Writer::new((&run.job, &timeline, &run.catalog.names), census, encoding);
 

@@ -7,7 +7,7 @@ use wakeline_model::{
     Batch, Catalog, Domain, Error, Event, Family, Kind, NameId, ProcessId, Result,
 };
 
-use crate::{Gather, Piece, Run};
+use crate::{Gather, Piece, Run, Team};
 
 #[derive(Clone, Copy)]
 struct RangeName<'a> {
@@ -58,7 +58,7 @@ impl Gather for Watcher {
 /// The instance that is asked for, on each process that has it and on that process's own clock.
 /// One that never ended ends at [`Event::NO_END`].
 pub fn resolve(
-    run: &Run,
+    (run, team): (&Run, Team<'_>),
     text: &str,
     ranges: &[(ProcessId, Event)],
 ) -> Result<Vec<(ProcessId, Range<i64>)>> {
@@ -79,13 +79,15 @@ pub fn resolve(
         let instance = |(process, mut spans): (_, Vec<(i64, i64)>)| {
             most = most.max(spans.len());
             spans.sort_unstable();
-            spans.get(wanted.index).map(|&(start, end)| (process, start..!end))
+            spans.get(wanted.index).map(|&(start, end)| (run.process(process).key, start..!end))
         };
-        let instances: Vec<_> = by_process.into_iter().filter_map(instance).collect();
+        let instances = team.pool(by_process.into_iter().filter_map(instance).collect())?;
         if !instances.is_empty() {
-            return Ok(instances);
+            let known = |(key, span)| Some((run.catalog.process_id(key)?, span));
+            return Ok(instances.into_iter().filter_map(known).collect());
         }
     }
+    let most = team.agree(most, |all, more| *all = more.max(*all))?;
     let extent = run.extent();
     Err(if most > 0 {
         let cause = format!("no rank has the NVTX range {text:?}: it occurs at most {most} times");

@@ -7,9 +7,9 @@ use wakeline_model::{
     Alignment, Catalog, Domain, Extent, Job, Kind, KindSet, Place, ProcessId, Result, Tally,
 };
 
-use crate::Context;
 use crate::inputs::{Account, Inputs};
 use crate::scan::{Gather, Scanned, Survey, scan};
+use crate::{Context, Team};
 
 /// How much is read beyond the selected kinds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -53,8 +53,8 @@ impl Run {
         start: impl Fn(&mut Catalog) -> G + Sync,
     ) -> Result<(Self, Vec<G>)> {
         // Damage that shows only in mid-file is rare, so the others are simply read again.
-        let Scanned { catalog, survey, gathered } = loop {
-            match scan(context, &inputs.sources, reading, &start)? {
+        let Scanned { mut catalog, mut survey, gathered } = loop {
+            match scan(context, inputs, reading, &start)? {
                 Ok(scanned) => break scanned,
                 Err(verdicts) => {
                     let sources = std::mem::take(&mut inputs.sources).into_iter().zip(verdicts);
@@ -65,7 +65,10 @@ impl Run {
         };
         let sources = inputs.sources.iter().map(|source| source.description().clone()).collect();
         let mut job = Job { sources, ..Job::default() };
-        let processes = processes(&job, &catalog, &survey);
+        let mut processes = processes(&job, &catalog, &survey);
+        if !context.team().is_alone() {
+            add_others(context.team(), &mut catalog, &mut survey, &mut processes)?;
+        }
         let mut account = std::mem::take(&mut inputs.account);
         let earlier_warnings = account.warnings.len();
         (job.ranks, job.rank_order) = ranks::order(&job.sources, &processes, &mut account.warnings);
@@ -124,6 +127,28 @@ impl Run {
 /// The domain in which old exports hold MPI calls.
 pub fn is_mpi_domain(domain: &Domain) -> bool {
     domain.name() == "MPI"
+}
+
+/// Adds what the other processes of the team have found. Its size grows with the tracks alone.
+fn add_others(
+    team: Team<'_>,
+    catalog: &mut Catalog,
+    Survey { tally, unread, .. }: &mut Survey,
+    processes: &mut Vec<Process>,
+) -> Result<()> {
+    let parts = team.knowing(catalog).pool(vec![catalog.part()])?;
+    catalog.complete(parts, team.me());
+    *processes = team.pool(std::mem::take(processes))?;
+    for process in processes.iter_mut() {
+        process.id = catalog.process_id(process.key).expect("it has a track");
+    }
+    processes.sort_by_key(|process| process.id);
+    let own = (std::mem::take(tally), std::mem::take(unread));
+    (*tally, *unread) = team.agree(own, |all, more| {
+        all.0.merge(&more.0);
+        more.1.into_iter().for_each(|(table, rows)| *all.1.entry(table).or_default() += rows);
+    })?;
+    Ok(())
 }
 
 fn processes(job: &Job, catalog: &Catalog, survey: &Survey) -> Vec<Process> {

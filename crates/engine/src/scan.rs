@@ -1,7 +1,6 @@
 //! The first round: every partition of every source is read once, in parallel.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::AcqRel};
 
 use parking_lot::Mutex;
@@ -12,6 +11,7 @@ use wakeline_model::{
     Result, Source, Tally, UnreadTable,
 };
 
+use crate::inputs::Inputs;
 use crate::{Context, Depth, Reading};
 
 /// A partition of a source.
@@ -59,12 +59,12 @@ pub struct Scanned<G> {
     pub gathered: Vec<G>,
 }
 
-/// One entry for each source, if any of them turned out to be bad.
+/// One entry for each source, if any of them turned out to be bad in any process.
 pub type Verdicts = Vec<Option<Error>>;
 
 pub fn scan<G: Gather>(
     context: &Context,
-    sources: &[Arc<dyn Source>],
+    Inputs { sources, skip_bad, .. }: &Inputs,
     reading: Reading,
     start: impl Fn(&mut Catalog) -> G + Sync,
 ) -> Result<Result<Scanned<G>, Verdicts>> {
@@ -73,6 +73,7 @@ pub fn scan<G: Gather>(
         sources.iter().map(|source| plan(source.as_ref(), reading)).unzip();
     // A source with nothing to read still gets a task, to list its tables.
     let tasks: Vec<(usize, Option<usize>)> = (plans.iter().enumerate())
+        .filter(|&(source, _)| sources[source].is_here())
         .flat_map(|(source, plan)| {
             (0..plan.len().max(1)).map(move |at| (source, plan.get(at).copied()))
         })
@@ -111,14 +112,14 @@ pub fn scan<G: Gather>(
                 }
             });
         }
-        if let Err(error) = outcome {
+        if let Err(error) = context.judge(outcome, *skip_bad || sources.len() == 1)? {
             failures.lock().insert((number, task), error);
         }
         context.progress.advance(bytes(&tasks[task]));
         Ok(())
     })?;
 
-    let failures = failures.into_inner();
+    let failures = context.team().pool(failures.into_inner().into_iter().collect())?;
     if !failures.is_empty() {
         let mut verdicts: Verdicts = sources.iter().map(|_| None).collect();
         failures.into_iter().rev().for_each(|((source, _), error)| verdicts[source] = Some(error));

@@ -1,7 +1,11 @@
 //! Sets of instants: the time that some spans cover.
 
+use serde::{Deserialize, Serialize};
+
 /// Half-open, in nanoseconds.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
 pub struct Span {
     pub start: i64,
     pub end: i64,
@@ -25,7 +29,7 @@ impl Span {
 const GROUP: usize = 4;
 
 /// Spans in order that neither touch nor are empty.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Cover {
     spans: Vec<Span>,
     /// For each group of spans, the length of it and of all before it.

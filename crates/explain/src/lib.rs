@@ -16,6 +16,7 @@ pub mod skeleton;
 pub mod steps;
 pub mod stragglers;
 mod study;
+mod tasks;
 pub mod verdict;
 mod window;
 
@@ -28,4 +29,5 @@ pub use matches::Matches;
 pub use occupation::Occupation;
 pub use patterns::KernelPattern;
 pub use study::Study;
+pub use tasks::follow;
 pub use window::Window;

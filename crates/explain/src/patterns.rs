@@ -3,6 +3,7 @@
 use std::hash::Hasher;
 
 use regex_lite::{Regex, RegexBuilder};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 const MAX_PATTERN_BYTES: usize = 4096;
 
@@ -10,14 +11,29 @@ const MAX_PATTERN_BYTES: usize = 4096;
 #[derive(Clone, Debug)]
 pub struct KernelPattern(Regex);
 
+impl Serialize for KernelPattern {
+    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+        self.text().serialize(to)
+    }
+}
+
+impl<'de> Deserialize<'de> for KernelPattern {
+    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+        Self::of_expression(&String::deserialize(from)?).map_err(serde::de::Error::custom)
+    }
+}
+
 impl KernelPattern {
     /// One that starts with `*` is no regular expression, and is taken as the shell would.
     pub fn new(text: &str) -> Result<Self, String> {
         if text.is_empty() || text.len() > MAX_PATTERN_BYTES {
             return Err(format!("a pattern has 1 to {MAX_PATTERN_BYTES} bytes"));
         }
-        let text = if text.starts_with('*') { wildcards(text) } else { text.into() };
-        let built = RegexBuilder::new(&text).case_insensitive(true).build();
+        Self::of_expression(&if text.starts_with('*') { wildcards(text) } else { text.into() })
+    }
+
+    fn of_expression(text: &str) -> Result<Self, String> {
+        let built = RegexBuilder::new(text).case_insensitive(true).build();
         built.map(Self).map_err(|error| format!("not a regular expression: {error}"))
     }
 

@@ -1,11 +1,12 @@
 //! What every explanation of a run starts from.
 
-use wakeline_engine::Context;
 use wakeline_engine::inputs::Inputs;
 use wakeline_engine::timeline::TimeFilter;
+use wakeline_engine::{Context, Order};
 use wakeline_model::Result;
 use wakeline_model::words::{counted, duration};
 
+use crate::skeleton::Skeleton;
 use crate::{Capture, Matches, Options, Window};
 
 pub struct Study<'a> {
@@ -21,10 +22,21 @@ impl<'a> Study<'a> {
         options: Options,
         time: TimeFilter,
     ) -> Result<Self> {
+        context.order(Order::Study, &options)?;
         let capture = Capture::read(context, inputs, options)?;
         let matches = Matches::of(&capture)?;
         let window = Window::of(&capture, &matches, time)?;
+        context.team().tell(&window)?;
+        matches.hand_back(&capture)?;
         Ok(Self { capture, matches, window })
+    }
+
+    /// A follower's side of [`Self::new`].
+    pub(crate) fn follow(context: &'a Context, inputs: Inputs) -> Result<Self> {
+        let capture = Capture::read(context, inputs, context.team().hear()?)?;
+        Skeleton::of(&capture)?;
+        let window = context.team().hear()?;
+        Ok(Self { matches: Matches::handed_back(&capture)?, capture, window })
     }
 
     /// What makes its figures doubtful, beyond the warnings of the reading.

@@ -1,5 +1,6 @@
 //! The stretch of time that a run is judged over.
 
+use serde::{Deserialize, Serialize};
 use wakeline_engine::timeline::TimeFilter;
 use wakeline_model::{Error, Kind, Result, words};
 
@@ -9,7 +10,7 @@ use crate::{Capture, Cover, Matches, Span};
 const UNEVEN: f64 = 0.2;
 
 /// On the corrected clock.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Window {
     pub span: Span,
     /// Whether a filter chose it.

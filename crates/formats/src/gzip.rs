@@ -1,7 +1,9 @@
 //! One gzip member from pieces that are compressed apart. Some Paraver tools read only the first
 //! member of a file, so pieces cannot be members themselves.
 
-use flate2::{Compress, Compression, Crc, FlushCompress};
+use crc32fast::Hasher;
+use flate2::{Compress, Compression, FlushCompress};
+use serde::{Deserialize, Serialize};
 
 /// On Paraver text, higher levels cost much more time than they save space.
 const LEVEL: u32 = 2;
@@ -9,7 +11,8 @@ const LEVEL: u32 = 2;
 #[derive(Default)]
 pub struct Piece {
     pub bytes: Vec<u8>,
-    crc: Crc,
+    /// Of its text.
+    sum: Member,
 }
 
 pub struct Deflater {
@@ -27,8 +30,7 @@ impl Deflater {
     /// Replaces a piece's text by deflate blocks that end on a byte and are not final.
     pub fn compress(&mut self, piece: &mut Piece) {
         let (text, out) = (&piece.bytes, &mut self.spare);
-        piece.crc.reset();
-        piece.crc.update(text);
+        piece.sum = Member { crc: crc32fast::hash(text), len: text.len() as u64 };
         self.stream.reset();
         out.clear();
         loop {
@@ -44,20 +46,30 @@ impl Deflater {
     }
 }
 
-#[derive(Default)]
-pub struct Member(Crc);
+/// The checksum and the length of the text so far.
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+pub struct Member {
+    crc: u32,
+    len: u64,
+}
 
 impl Member {
     /// No name and no time, so that equal traces give equal files.
     pub const HEADER: [u8; 10] = [0x1f, 0x8b, 8, 0, 0, 0, 0, 0, 0, 3];
 
     pub fn add(&mut self, piece: &Piece) {
-        self.0.combine(&piece.crc);
+        self.append(piece.sum);
+    }
+
+    pub fn append(&mut self, later: Self) {
+        let [mut all, more] = [*self, later].map(|it| Hasher::new_with_initial_len(it.crc, it.len));
+        all.combine(&more);
+        *self = Self { crc: all.finalize(), len: self.len + later.len };
     }
 
     /// An empty final block, the checksum and the length.
     pub fn trailer(self) -> Vec<u8> {
-        [&[3, 0][..], &self.0.sum().to_le_bytes(), &self.0.amount().to_le_bytes()].concat()
+        [&[3, 0][..], &self.crc.to_le_bytes(), &(self.len as u32).to_le_bytes()].concat()
     }
 }
 

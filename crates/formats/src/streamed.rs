@@ -3,13 +3,14 @@
 use std::path::Path;
 
 use memchr::memmem;
+use serde::{Deserialize, Serialize};
 use wakeline_model::Result;
 
 use crate::recognise::without_bom;
 use crate::staged::{Input, Staged};
 use crate::{chrome, flight, rocm};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Streamed {
     Chrome,
     RocmJson,

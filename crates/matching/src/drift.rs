@@ -4,6 +4,8 @@
 //! unevenly around the truth when one side is always late, so their middle would hide a straggler.
 //! The ends of collectives do not, and decide wherever the bounds allow.
 
+use serde::{Deserialize, Serialize};
+
 /// Quartz is good to a tenth of this.
 const MAX_DRIFT: f64 = 1e-3;
 /// NCCL kernels end up to this far apart by one clock.
@@ -22,7 +24,7 @@ pub struct Evidence {
     pub ends: Option<i64>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Method {
     /// The clock agrees with the evidence as it is.
     Kept,
@@ -30,7 +32,7 @@ pub enum Method {
     Bounds,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 struct Line {
     from: i64,
     offset: f64,
@@ -44,7 +46,7 @@ impl Line {
 }
 
 /// Lines in order of time. Without any, it changes nothing.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Correction(Vec<Line>);
 
 impl Correction {
@@ -67,7 +69,7 @@ impl Correction {
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Fit {
     pub correction: Correction,
     pub method: Method,

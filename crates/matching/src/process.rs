@@ -1,9 +1,12 @@
 //! What one pass over its events tells about a process.
 
+use serde::{Deserialize, Serialize};
 use wakeline_model::{Extent, ProcessId, ProcessKey};
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Process {
+    /// Each process of a team has its own.
+    #[serde(skip)]
     pub id: ProcessId,
     pub key: ProcessKey,
     pub extent: Extent,

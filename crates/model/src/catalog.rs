@@ -2,14 +2,16 @@
 
 use bytemuck::{Pod, Zeroable};
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 
+use crate::portable::TrackOrder;
 use crate::{NameId, Names};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ProcessId(pub u32);
 
 /// Pids collide between hosts, so a process is known by its source too.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct ProcessKey {
     pub source: u32,
     pub pid: u32,
@@ -25,7 +27,7 @@ impl ProcessKey {
 pub struct TrackId(pub u32);
 
 /// Where events happen. An `ordinal` is a process's own number for a device.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Place {
     Thread {
         tid: u32,
@@ -52,7 +54,7 @@ pub enum Place {
     },
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct TrackKey {
     pub process: ProcessKey,
     pub place: Place,
@@ -65,14 +67,14 @@ pub struct Track {
 }
 
 /// Domain ids are per process, and the row that names one can be anywhere or missing.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct DomainKey {
     pub process: ProcessKey,
     pub id: u32,
 }
 
 /// An NVTX domain as the whole job knows it.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum Domain {
     Default,
     Named(String),
@@ -105,6 +107,15 @@ pub struct Catalog {
     domain_names: FxHashMap<u32, Naming>,
     category_names: FxHashMap<(u32, u32), Naming>,
     thread_names: FxHashMap<(ProcessKey, u32), Naming>,
+    pub track_order: TrackOrder,
+}
+
+/// What the processes that read other sources need of a catalog.
+#[derive(Serialize, Deserialize)]
+pub struct CatalogPart {
+    tracks: Vec<TrackKey>,
+    domains: Vec<(DomainKey, Option<Naming>)>,
+    threads: Vec<((ProcessKey, u32), Naming)>,
 }
 
 impl Catalog {
@@ -120,6 +131,33 @@ impl Catalog {
             self.tracks.push(Track { key, process });
             TrackId(self.tracks.len() as u32 - 1)
         })
+    }
+
+    pub fn part(&self) -> CatalogPart {
+        let domain = |(tag, &key)| (key, self.domain_names.get(&tag).copied());
+        CatalogPart {
+            tracks: self.tracks.iter().map(|track| track.key).collect(),
+            domains: (1..).zip(&self.domains).map(domain).collect(),
+            threads: self.thread_names.iter().map(|(&thread, &naming)| (thread, naming)).collect(),
+        }
+    }
+
+    /// Adds the parts of all processes, of which `own` is this one's. Its ids stay as they are.
+    pub fn complete(&mut self, parts: Vec<CatalogPart>, own: usize) {
+        let before = parts[..own].iter().map(|part| part.tracks.len() as u32).sum();
+        self.track_order = TrackOrder { before, own: self.tracks.len() as u32 };
+        for CatalogPart { tracks, domains, threads } in parts {
+            tracks.into_iter().for_each(|key| _ = self.track(key));
+            for (key, naming) in domains {
+                let tag = self.domain_tag(key);
+                self.domain_names.extend(naming.map(|naming| (tag, naming)));
+            }
+            self.thread_names.extend(threads);
+        }
+    }
+
+    pub fn process_id(&self, key: ProcessKey) -> Option<ProcessId> {
+        self.process_ids.get(&key).copied()
     }
 
     /// Indexed by [`TrackId`].

@@ -2,10 +2,12 @@
 
 use std::borrow::Cow;
 
+use serde::{Deserialize, Serialize};
+
 use crate::detail::Transfer;
 
 /// Sorts as people expect among cells of one column.
-#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum Cell<'a> {
     /// Does not apply.
     #[default]
@@ -33,6 +35,16 @@ impl<'a> Cell<'a> {
 
     pub fn text(text: impl Into<Cow<'a, str>>) -> Self {
         Self::Text(text.into())
+    }
+
+    pub fn into_owned(self) -> Cell<'static> {
+        match self {
+            Self::Empty => Cell::Empty,
+            Self::Unknown => Cell::Unknown,
+            Self::Id(id) => Cell::Id(id),
+            Self::Number { scaled, places } => Cell::Number { scaled, places },
+            Self::Text(text) => Cell::text(text.into_owned()),
+        }
     }
 
     /// A quotient. Unknown if the divisor is 0.

@@ -2,6 +2,7 @@
 
 use parking_lot::{Mutex, MutexGuard};
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 
 use crate::name_cache::NameCache;
 use crate::{
@@ -10,8 +11,9 @@ use crate::{
 };
 
 /// How many events there are and where they lie on their source's clock.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Extent {
+    #[serde(with = "crate::portable::array")]
     pub counts: [u64; Kind::COUNT],
     pub first: i64,
     /// The latest time that was recorded; an unfinished span adds only its start.

@@ -1,6 +1,7 @@
 //! What each kind of event carries beyond the shared fields. Every type fills whole words.
 
 use bytemuck::{Pod, Zeroable};
+use serde::{Deserialize, Serialize};
 
 use crate::{NameId, TrackId};
 
@@ -303,7 +304,7 @@ pub fn recorded_openmp(kind: u64) -> Option<u64> {
 }
 
 /// The event's `track` and `start` are the sender's, and its `end` is the arrival.
-#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug, Pod, Zeroable, Serialize, Deserialize)]
 #[repr(C)]
 pub struct Link {
     /// When the receiver asked for it.

@@ -3,6 +3,8 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 // `{path:?}` escapes control characters, so a file name cannot drive the terminal.
@@ -58,4 +60,53 @@ impl Error {
 
 fn join(errors: &[Error]) -> String {
     errors.iter().map(Error::to_string).collect::<Vec<_>>().join("\nerror: ")
+}
+
+/// An error on its way to another process. Those that have no variant here keep their text.
+#[derive(Serialize, Deserialize)]
+enum Sent {
+    Input(#[serde(with = "crate::portable::path")] PathBuf, String, String),
+    Request(String, String),
+    Several(Vec<Sent>),
+    Interrupted,
+}
+
+impl From<&Error> for Sent {
+    fn from(error: &Error) -> Self {
+        match error {
+            Error::Input { path, cause, remedy } => {
+                Self::Input(path.clone(), cause.clone(), remedy.clone())
+            }
+            Error::Several(errors) => Self::Several(errors.iter().map(Self::from).collect()),
+            Error::Interrupted => Self::Interrupted,
+            other => {
+                let text = other.to_string();
+                let (cause, remedy) = text.rsplit_once("\nhelp: ").unwrap_or((&text, "try again"));
+                Self::Request(cause.into(), remedy.into())
+            }
+        }
+    }
+}
+
+impl Sent {
+    fn into_error(self) -> Error {
+        match self {
+            Self::Input(path, cause, remedy) => Error::Input { path, cause, remedy },
+            Self::Request(cause, remedy) => Error::Request { cause, remedy },
+            Self::Several(all) => Error::Several(all.into_iter().map(Self::into_error).collect()),
+            Self::Interrupted => Error::Interrupted,
+        }
+    }
+}
+
+impl Serialize for Error {
+    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+        Sent::from(self).serialize(to)
+    }
+}
+
+impl<'de> Deserialize<'de> for Error {
+    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+        Sent::deserialize(from).map(Sent::into_error)
+    }
 }

@@ -1,6 +1,7 @@
 //! Events, and the packed sequence in which they travel from reader to writer.
 
 use bytemuck::{Pod, Zeroable};
+use serde::{Deserialize, Serialize};
 
 use crate::{Kind, NameId, TrackId};
 
@@ -8,7 +9,7 @@ use crate::{Kind, NameId, TrackId};
 ///
 /// Times are nanoseconds on the source's own clock until the engine places the event on the
 /// run's axis.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable, Serialize, Deserialize)]
 #[repr(C)]
 pub struct Event {
     pub start: i64,
@@ -77,7 +78,7 @@ impl Event {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable, Serialize, Deserialize)]
 #[repr(transparent)]
 pub struct Flags(u8);
 
@@ -165,6 +166,11 @@ impl Records {
             [word] => self.0.push(word),
             _ => self.0.extend_from_slice(detail),
         }
+    }
+
+    /// `bytes` must be those of [`Records::words`].
+    pub fn append_bytes(&mut self, bytes: &[u8]) {
+        self.0.extend(bytes.as_chunks().0.iter().map(|&word| u64::from_ne_bytes(word)));
     }
 
     /// The record at a word offset, and the offset of the next.

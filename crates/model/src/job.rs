@@ -1,5 +1,7 @@
 //! The ranks, hosts, devices and clocks of a whole job.
 
+use serde::{Deserialize, Serialize};
+
 use crate::{Description, Gpu, ProcessId};
 
 #[derive(Debug, Default)]
@@ -91,7 +93,7 @@ pub enum RankOrder {
     Files,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Alignment {
     /// Hosts by the readings of each other's clocks that were taken while recording.
     Measured,

@@ -12,6 +12,8 @@ mod kind;
 pub mod mpi;
 mod name_cache;
 mod names;
+pub mod portable;
+mod renumber;
 mod source;
 mod stop;
 mod stored;
@@ -21,7 +23,7 @@ mod timeline;
 pub mod words;
 
 pub use catalog::{
-    Catalog, Domain, DomainKey, Place, ProcessId, ProcessKey, Track, TrackId, TrackKey,
+    Catalog, CatalogPart, Domain, DomainKey, Place, ProcessId, ProcessKey, Track, TrackId, TrackKey,
 };
 pub use cell::Cell;
 pub use collector::{Batch, Collector, Extent};
@@ -34,6 +36,7 @@ pub use event::{Event, Flags, Record, Records};
 pub use job::{Alignment, Clock, Device, Host, Job, Rank, RankOrder};
 pub use kind::{Family, Kind, KindSet};
 pub use names::{NameId, Names};
+pub use renumber::renumber;
 pub use source::{Partition, Source, UnreadTable};
 pub use stop::Stop;
 pub use tally::{Loss, Tally};

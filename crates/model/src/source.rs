@@ -25,6 +25,11 @@ pub trait Source: Send + Sync {
     /// The same for any number of threads, because their order breaks ties in time.
     fn partitions(&self) -> &[Partition];
 
+    /// Whether this process reads it. If not, its partitions only tell its size and its kinds.
+    fn is_here(&self) -> bool {
+        true
+    }
+
     /// May be called from several threads at once. The first call opens the file.
     ///
     /// Partitions are begun in order, and a call may wait for those before it.

@@ -1,5 +1,7 @@
 //! Counts of what was dropped, clipped or inferred.
 
+use serde::{Deserialize, Serialize};
+
 macro_rules! losses {
     ($($loss:ident $key:literal $text:literal,)*) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -97,8 +99,8 @@ losses! {
     NoEnvelope "no_envelope" "MPI sends and receives have no recorded peer, so no line",
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Tally([u64; Loss::ALL.len()]);
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Tally(#[serde(with = "crate::portable::array")] [u64; Loss::ALL.len()]);
 
 impl Default for Tally {
     fn default() -> Self {

@@ -33,7 +33,7 @@ Exit status: 0 on success, 1 for bad input, 2 for bad usage, 3 if `diff --fail-a
 #[derive(Parser)]
 #[command(name = "wakeline", version, after_help = EXAMPLES, max_term_width = 100)]
 #[command(override_usage = "wakeline <INPUT>...\n       wakeline <COMMAND>")]
-enum Command {
+pub(crate) enum Command {
     Verdict(verdict::Args),
     Efficiency(efficiency::Args),
     Stragglers(stragglers::Args),
@@ -109,12 +109,21 @@ fn names_inputs(arguments: &[OsString]) -> bool {
     }
 }
 
-pub fn run() -> Result<()> {
+/// Whether the program was started under this name.
+pub(crate) fn is_called(name: &str) -> bool {
     let program = std::env::args_os().next().unwrap_or_default();
-    if Path::new(&program).file_name().is_some_and(|name| name == "nsys2prv") {
+    Path::new(&program).file_name().is_some_and(|own| own == name)
+}
+
+pub fn run() -> Result<()> {
+    if is_called("nsys2prv") {
         return nsys2prv::run(&nsys2prv::Args::parse());
     }
-    match Command::parse_from(arguments(std::env::args_os().collect())) {
+    perform(Command::parse_from(arguments(std::env::args_os().collect())))
+}
+
+pub(crate) fn perform(command: Command) -> Result<()> {
+    match command {
         Command::Verdict(args) => verdict::run(&args),
         Command::Efficiency(args) => efficiency::run(&args),
         Command::Stragglers(args) => stragglers::run(&args),

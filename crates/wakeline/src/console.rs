@@ -25,6 +25,11 @@ pub fn write(text: &str) -> Result<()> {
     })
 }
 
+/// Open MPI gives its processes a terminal wherever its own output goes.
+pub fn is_terminal() -> bool {
+    io::stdout().is_terminal() && crate::cluster::post().is_none()
+}
+
 /// Of the terminal on standard output.
 pub fn width() -> usize {
     let asked =
@@ -39,25 +44,29 @@ pub fn say(text: &str) {
 }
 
 /// Shown on a terminal only, and cleared when it is dropped.
-pub struct Bar(Option<ProgressBar>);
+pub struct Bar {
+    bar: Option<ProgressBar>,
+    is_wanted: bool,
+}
 
 impl Bar {
     pub fn new(is_wanted: bool) -> Self {
-        Self((is_wanted && io::stderr().is_terminal()).then(|| {
+        let bar = (is_wanted && io::stderr().is_terminal()).then(|| {
             let template = "{msg:8} [{wide_bar}] {percent:>3}%, {eta} left";
             let style = ProgressStyle::with_template(template).expect("the template is valid");
             let bar = ProgressBar::no_length().with_style(style.progress_chars("=> "));
             bar.enable_steady_tick(Duration::from_millis(200));
             bar.with_finish(ProgressFinish::AndClear)
-        }))
+        });
+        Self { bar, is_wanted }
     }
 }
 
 impl Progress for Bar {
     fn begin(&self, stage: &'static str, total: u64) {
         if stage.is_empty() {
-            self.0.iter().for_each(ProgressBar::finish_and_clear);
-        } else if let Some(bar) = self.0.as_ref().filter(|_| total > 0) {
+            self.bar.iter().for_each(ProgressBar::finish_and_clear);
+        } else if let Some(bar) = self.bar.as_ref().filter(|_| total > 0) {
             bar.set_message(stage);
             bar.reset();
             bar.set_length(total);
@@ -65,7 +74,13 @@ impl Progress for Bar {
     }
 
     fn advance(&self, amount: u64) {
-        self.0.iter().for_each(|bar| bar.inc(amount));
+        self.bar.iter().for_each(|bar| bar.inc(amount));
+    }
+
+    fn remark(&self, text: &str) {
+        if self.is_wanted {
+            say(&format!("note: {text}\n"));
+        }
     }
 }
 

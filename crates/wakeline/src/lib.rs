@@ -43,6 +43,7 @@ struct Manual;
 mod api;
 #[doc(hidden)]
 pub mod cli;
+mod cluster;
 mod commands;
 mod console;
 mod options;

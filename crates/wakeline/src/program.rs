@@ -4,7 +4,7 @@ use std::process::ExitCode;
 
 use wakeline_model::Error;
 
-use crate::{cli, console};
+use crate::{cli, cluster, console};
 
 /// glibc maps each large buffer afresh and faults its pages in again, until it has seen a larger
 /// one freed; see "dynamic mmap threshold" in mallopt(3). The pages here are never touched.
@@ -14,12 +14,19 @@ fn keep_freed_buffers() {
 
 pub fn main() -> ExitCode {
     keep_freed_buffers();
-    let Err(error) = cli::run() else { return ExitCode::SUCCESS };
+    if cli::is_called(cluster::NAME) {
+        return ExitCode::from(cluster::main());
+    }
+    ExitCode::from(cli::run().map_or_else(|error| tell(&error), |()| 0))
+}
+
+/// Gives the exit status.
+pub(crate) fn tell(error: &Error) -> u8 {
     console::say(&format!("error: {error}\n"));
-    ExitCode::from(match error {
+    match error {
         Error::Usage { .. } => 2,
         Error::Regression(_) => 3,
         Error::Interrupted => 130,
         _ => 1,
-    })
+    }
 }

@@ -1,9 +1,11 @@
 //! Every value of a group, for an exact median.
 
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use wakeline_engine::sorting::{Block, Spool};
-use wakeline_model::{Cell, Result};
+use wakeline_model::Result;
 
 use super::Measure;
+use super::digest::{Digest, Statistics};
 use crate::analysis::Merge;
 
 /// Fewer values are not worth a block.
@@ -23,17 +25,8 @@ struct Rest {
     large: Vec<u64>,
     /// Small values that were put away.
     blocks: Vec<Block>,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Statistics {
-    pub count: u64,
-    pub sum: i128,
-    min: u64,
-    max: u64,
-    /// Twice the median.
-    middle: i128,
-    deviation: f64,
+    /// Stands for all values, once they have been taken out.
+    digest: Option<Digest>,
 }
 
 impl Samples {
@@ -46,7 +39,7 @@ impl Samples {
     }
 
     fn each_chunk(&self, mut visit: impl FnMut(&[u32])) -> Result<()> {
-        let mut words = Vec::new();
+        let mut words = Vec::<u64>::new();
         for block in self.rest.iter().flat_map(|rest| &rest.blocks) {
             words.clear();
             block.append_to(&mut words)?;
@@ -59,12 +52,12 @@ impl Samples {
     /// The small values that would stand at these two neighbouring places if they were sorted.
     fn select(&mut self, count: u64, places: [u64; 2]) -> Result<[u32; 2]> {
         if count <= MAX_SORTED {
+            let mut all = Vec::new();
             if count > self.small.len() as u64 {
-                let mut all = Vec::new();
                 self.each_chunk(|chunk| all.extend_from_slice(chunk))?;
-                self.small = all;
             }
-            let (below, &mut upper, _) = self.small.select_nth_unstable(places[1] as usize);
+            let all = if all.is_empty() { &mut self.small } else { &mut all };
+            let (below, &mut upper, _) = all.select_nth_unstable(places[1] as usize);
             let lower = if places[0] == places[1] { None } else { below.iter().copied().max() };
             return Ok([lower.unwrap_or(upper), upper]);
         }
@@ -92,7 +85,47 @@ impl Samples {
         Ok(found)
     }
 
+    #[inline]
+    pub fn each_value(&self, mut visit: impl FnMut(u64)) -> Result<()> {
+        self.rest.iter().flat_map(|rest| &rest.large).for_each(|&value| visit(value));
+        self.each_chunk(|chunk| chunk.iter().for_each(|&value| visit(value.into())))
+    }
+
+    pub fn spill(&mut self, spool: &Spool<'_>) -> Result<()> {
+        if self.small.len() >= MIN_SPILLED {
+            let (pairs, odd) = self.small.as_chunks::<2>();
+            let words: Vec<u64> = pairs.iter().map(|&pair| bytemuck::cast(pair)).collect();
+            self.rest.get_or_insert_default().blocks.extend(spool.put(&[&words])?);
+            self.small = odd.to_vec();
+        }
+        Ok(())
+    }
+
     pub fn statistics(mut self) -> Result<Statistics> {
+        self.digest().map(Digest::statistics)
+    }
+
+    /// Leaves their digest, which is all that can be sent.
+    pub fn take_values(&mut self) -> Result<Self> {
+        let digest = self.digest()?;
+        Ok(std::mem::replace(self, Self::of_digest(digest)))
+    }
+
+    fn of_digest(digest: Digest) -> Self {
+        Self {
+            small: Vec::new(),
+            rest: Some(Box::new(Rest { digest: Some(digest), ..Rest::default() })),
+        }
+    }
+
+    pub fn digest_without_median(&mut self) -> Option<&mut Digest> {
+        self.rest.as_mut()?.digest.as_mut().filter(|digest| !digest.has_median)
+    }
+
+    fn digest(&mut self) -> Result<Digest> {
+        if let Some(digest) = self.rest.as_ref().and_then(|rest| rest.digest) {
+            return Ok(digest);
+        }
         let (mut small, mut sum, mut squares, mut min, mut max) = (0, 0, 0u128, u64::MAX, 0);
         self.each_chunk(|chunk| {
             small += chunk.len() as u64;
@@ -101,9 +134,8 @@ impl Samples {
                 (min, max) = (min.min(value), max.max(value));
             }
         })?;
-        let mut large =
-            self.rest.as_mut().map_or(Vec::new(), |rest| std::mem::take(&mut rest.large));
-        large.sort_unstable();
+        self.rest.iter_mut().for_each(|rest| rest.large.sort_unstable());
+        let large = self.rest.as_ref().map_or(Vec::new(), |rest| rest.large.clone());
         for &value in &large {
             (sum, squares) =
                 (sum + u128::from(value), squares.saturating_add(u128::from(value).pow(2)));
@@ -111,7 +143,7 @@ impl Samples {
         }
         let count = small + large.len() as u64;
         if count == 0 {
-            return Ok(Statistics::default());
+            return Ok(Digest::EMPTY);
         }
         let places = [(count - 1) / 2, count / 2];
         let smalls = if places[0] < small {
@@ -122,14 +154,20 @@ impl Samples {
         let value = |at: usize| {
             places[at].checked_sub(small).map_or(smalls[at].into(), |index| large[index as usize])
         };
-        // With sum = q n + r, the squared deviations add up to squares - q (sum + r) - r r / n.
-        // Only the last term is not a whole number, so nothing cancels in floating point.
-        let (quotient, remainder) = (sum / u128::from(count), sum % u128::from(count));
-        let whole = squares.saturating_sub(quotient.saturating_mul(sum + remainder));
-        let spread = (whole as f64 - remainder.pow(2) as f64 / count as f64).max(0.0);
-        let deviation = (spread / (count - 1).max(1) as f64).sqrt();
-        let middle = i128::from(value(0)) + i128::from(value(1));
-        Ok(Statistics { count, sum: sum as i128, min, max, middle, deviation })
+        Ok(Digest { count, sum, squares, min, max, middle: [0, 1].map(value), has_median: true })
+    }
+}
+
+impl Serialize for Samples {
+    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+        let digest = self.rest.as_ref().and_then(|rest| rest.digest);
+        digest.ok_or_else(|| serde::ser::Error::custom("values are not sent"))?.serialize(to)
+    }
+}
+
+impl<'de> Deserialize<'de> for Samples {
+    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+        Digest::deserialize(from).map(Self::of_digest)
     }
 }
 
@@ -144,6 +182,7 @@ impl Merge for Samples {
             let rest = self.rest.get_or_insert_default();
             rest.large.extend(more.large);
             rest.blocks.extend(more.blocks);
+            rest.digest = rest.digest.into_iter().chain(more.digest).reduce(Digest::with);
         }
     }
 }
@@ -152,47 +191,16 @@ impl Measure for Samples {
     type Result = Statistics;
 
     fn total(&self) -> Result<i128> {
-        let mut total =
-            self.rest.iter().flat_map(|rest| &rest.large).map(|&value| i128::from(value)).sum();
-        self.each_chunk(|chunk| {
-            total += chunk.iter().map(|&value| i128::from(value)).sum::<i128>()
-        })?;
-        Ok(total)
+        let mut total = 0;
+        self.each_value(|value| total += i128::from(value)).map(|()| total)
     }
 
-    fn spill(&mut self, spool: &Spool<'_>) -> Result<()> {
-        if self.small.len() >= MIN_SPILLED {
-            let (pairs, odd) = self.small.as_chunks::<2>();
-            let words: Vec<u64> = pairs.iter().map(|&pair| bytemuck::cast(pair)).collect();
-            self.rest.get_or_insert_default().blocks.extend(spool.put(&[&words])?);
-            self.small = odd.to_vec();
-        }
-        Ok(())
+    fn samples(&mut self) -> &mut [Samples] {
+        std::slice::from_mut(self)
     }
 
     fn finish(self) -> Result<Statistics> {
         self.statistics()
-    }
-}
-
-impl Statistics {
-    /// Average, median, minimum, maximum and deviation, in the values' own unit.
-    pub fn cells<'c>(&self) -> [Cell<'c>; 5] {
-        if self.count == 0 {
-            return Default::default();
-        }
-        let deviation = Cell::Number { scaled: (self.deviation * 10.0).round() as i128, places: 1 };
-        let (min, max) = (Cell::whole(self.min), Cell::whole(self.max));
-        [Cell::ratio(self.sum, self.count, 1), Cell::ratio(self.middle, 2, 1), min, max, deviation]
-    }
-
-    /// The same, of bytes.
-    pub fn megabytes(&self) -> [Cell<'static>; 5] {
-        let average = Cell::ratio(self.sum, i128::from(self.count) * 1_000_000, 3);
-        let deviation =
-            Cell::Number { scaled: (self.deviation / 1000.0).round() as i128, places: 3 };
-        let (min, max) = (Cell::megabytes(self.min), Cell::megabytes(self.max));
-        [average, Cell::ratio(self.middle, 2_000_000, 3), min, max, deviation]
     }
 }
 

@@ -3,9 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use wakeline_engine::sorting::{Key, SortedRun, Spool, merge};
-use wakeline_model::{Event, Record, Records, Result};
+use wakeline_model::{Cell, Event, Record, Records, Result};
 
+use super::relay::{Relay, Relayed};
 use crate::analysis::{BatchId, Merge};
+use crate::out::Out;
 use crate::view::{Site, View, offset};
 
 #[derive(Clone, Default)]
@@ -39,8 +41,34 @@ impl Sorted {
             .map(|(sequence, (batch, run))| (batch, SortedRun { sequence, ..run }))
     }
 
-    /// Visits the events of each part of the table by start on the tables' clock, then by tag.
-    pub fn visit(
+    /// Has `write` make the rows of each part of the table by start on the tables' clock, then
+    /// by tag, then by source.
+    pub fn write(
+        &mut self,
+        view: &View<'_>,
+        out: &mut Out<'_>,
+        mut write: impl FnMut(Record<'_>, &Site, &mut Out<'_>) -> Result<()>,
+    ) -> Result<()> {
+        let place = |Record { event, .. }: Record<'_>, site: &Site| {
+            (site.part, event.start + site.offset, event.tag, site.key.source)
+        };
+        if !view.team().leads() {
+            let mut relay = Relay::new(view.team());
+            let visited = self.visit(view, |record, site| {
+                let emit = &mut |row: &[Cell<'_>]| relay.push(place(record, site), row);
+                write(record, site, &mut Out { shape: out.shape, job: out.job, emit, rows: 0 })
+            });
+            return relay.finish(visited);
+        }
+        let mut others = Relayed::new(view.team())?;
+        let visited = self.visit(view, |record, site| {
+            others.write_before(Some(place(record, site)), out)?;
+            write(record, site, out)
+        });
+        others.finish(visited, out)
+    }
+
+    fn visit(
         &mut self,
         view: &View<'_>,
         mut visit: impl FnMut(Record<'_>, &Site) -> Result<()>,

@@ -1,18 +1,20 @@
 //! Measures by key, which become the rows of a summary.
 
-use std::collections::BTreeSet;
 use std::hash::Hash;
 
 use rustc_hash::FxHashMap;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 use wakeline_engine::sorting::Spool;
 use wakeline_model::{Cell, Result, TrackId};
 
-use super::Statistics;
+use super::spread::Shares;
+use super::{Samples, Statistics, medians};
 use crate::analysis::Merge;
 use crate::out::{Out, Spread};
 use crate::view::{Part, View};
 
-pub trait Measure: Merge + Clone + Default + Send + Sync {
+pub trait Measure: Merge + Clone + Default + Send + Sync + Serialize + DeserializeOwned {
     type Result: Send;
 
     /// What `--spread` compares between ranks.
@@ -20,8 +22,9 @@ pub trait Measure: Merge + Clone + Default + Send + Sync {
         Ok(0)
     }
 
-    fn spill(&mut self, _: &Spool<'_>) -> Result<()> {
-        Ok(())
+    /// All that it has, as they are neither kept nor sent like the rest of it.
+    fn samples(&mut self) -> &mut [Samples] {
+        &mut []
     }
 
     fn finish(self) -> Result<Self::Result>;
@@ -56,6 +59,14 @@ pub struct Row<'a, R> {
     pub labels: Vec<Cell<'a>>,
     pub result: R,
     pub spread: Spread,
+}
+
+/// A row before it is finished.
+#[derive(Serialize, Deserialize)]
+struct Group<'a, M> {
+    heading: (Part, Vec<Cell<'a>>),
+    shares: Shares,
+    measure: M,
 }
 
 impl<K: Copy + Eq + Hash + Send + Sync, M: Measure> Summary<K, M> {
@@ -97,7 +108,8 @@ impl<K: Copy + Eq + Hash + Send + Sync, M: Measure> Summary<K, M> {
         let limit = spool.context.memory / (256 * spool.context.jobs() as u64);
         if self.added > limit.max(32 * self.entries.len() as u64) {
             self.added = 0;
-            self.entries.iter_mut().try_for_each(|entry| entry.measure.spill(spool))?;
+            let mut all = self.entries.iter_mut().flat_map(|entry| entry.measure.samples());
+            all.try_for_each(|samples| samples.spill(spool))?;
         }
         Ok(())
     }
@@ -127,26 +139,68 @@ impl<K: Copy + Eq + Hash + Send + Sync, M: Measure> Summary<K, M> {
             is_same
         });
 
-        let size = labelled.len().div_ceil(8 * view.context.jobs()).max(1);
-        let mut rest = labelled.into_iter();
-        let chunks = std::iter::from_fn(|| {
-            (rest.len() > 0).then(|| rest.by_ref().take(size).collect::<Vec<_>>())
-        });
-        let finish = |((part, labels), list): ((Part, _), Vec<(u32, M)>)| {
+        let join = |(heading, list): (_, Vec<(u32, M)>)| {
             let totals = list
                 .iter()
                 .filter(|_| view.layout.spread)
                 .map(|(rank, measure)| Ok((*rank, measure.total()?)));
-            let spread = spread(totals.collect::<Result<_>>()?, view.ranks_of_part.get(&part));
-            let mut all = M::default();
-            list.into_iter().for_each(|(_, measure)| all.merge(measure));
-            Ok(Row { part, labels, result: all.finish()?, spread })
+            let shares = Shares::of(totals.collect::<Result<_>>()?);
+            let mut measure = M::default();
+            list.into_iter().for_each(|(_, more)| measure.merge(more));
+            Ok(Group { heading, shares, measure })
         };
-        let done = view.context.map(chunks.collect(), |chunk| {
-            chunk.into_iter().map(finish).collect::<Result<Vec<_>>>()
+        let finish = |Group { heading: (part, labels), shares, measure }: Group<'a, M>| {
+            let spread = shares.among(view.ranks_of_part.get(&part));
+            Ok(Row { part, labels, result: measure.finish()?, spread })
+        };
+        if view.team().is_alone() {
+            return view.context.map_many(labelled, |one| join(one).and_then(finish));
+        }
+        let own = view.context.map_many(labelled, |one| {
+            let mut group = join(one)?;
+            let values: Result<_> =
+                group.measure.samples().iter_mut().map(Samples::take_values).collect();
+            Ok((group, values?))
         })?;
-        Ok(done.into_iter().flatten().collect())
+        add_others(view, own)?.into_iter().map(finish).collect()
     }
+}
+
+/// Gives the leader the groups of all processes. Each of `own` comes with the values that were
+/// taken out of it, and those stay here.
+fn add_others<'a, M: Measure>(
+    view: &View<'a>,
+    own: Vec<(Group<'a, M>, Vec<Samples>)>,
+) -> Result<Vec<Group<'a, M>>> {
+    let headings: Vec<_> = own.iter().map(|(group, _)| group.heading.clone()).collect();
+    let (groups, values): (Vec<_>, Vec<_>) = own.into_iter().unzip();
+    let all = view.team().reduce(groups, |all, more| {
+        all.extend(more);
+        all.sort_by(|a, b| a.heading.cmp(&b.heading));
+        all.dedup_by(|later, first| {
+            let is_same = later.heading == first.heading;
+            if is_same {
+                first.shares.merge(later.shares);
+                first.measure.merge(std::mem::take(&mut later.measure));
+            }
+            is_same
+        });
+    })?;
+    let mut all = all.unwrap_or_default();
+    let (mut asked, mut open) = (Vec::new(), Vec::new());
+    for Group { heading, measure, .. } in &mut all {
+        for (at, samples) in measure.samples().iter_mut().enumerate() {
+            if let Some(digest) = samples.digest_without_median() {
+                asked.push((heading.clone(), at));
+                open.push(digest);
+            }
+        }
+    }
+    let own =
+        |(heading, at): &(_, usize)| Some(&values[headings.binary_search(heading).ok()?][*at]);
+    let values: Vec<_> = view.team().share(Some(asked))?.iter().map(own).collect();
+    medians::find(view.context, &values, &mut open)?;
+    Ok(all)
 }
 
 impl<K, M> Merge for Summary<K, M> {
@@ -154,24 +208,6 @@ impl<K, M> Merge for Summary<K, M> {
         self.merged.push(other.entries);
         self.merged.extend(other.merged);
     }
-}
-
-/// `totals` may name a rank several times, or not at all.
-pub fn spread(mut totals: Vec<(u32, i128)>, ranks: Option<&BTreeSet<u32>>) -> Spread {
-    let Some(ranks) = ranks.filter(|_| !totals.is_empty()) else { return Spread::default() };
-    totals.sort_unstable();
-    let mut spread = Spread { min: i128::MAX, ranks: ranks.len() as u32, ..Spread::default() };
-    spread.slowest = ranks.first().copied().unwrap_or(0);
-    let mut present = 0;
-    for own in totals.chunk_by(|a, b| a.0 == b.0) {
-        let total = own.iter().map(|(_, total)| total).sum::<i128>();
-        if total > spread.max {
-            (spread.max, spread.slowest) = (total, own[0].0);
-        }
-        (spread.min, spread.sum, present) =
-            (spread.min.min(total), spread.sum + total, present + 1);
-    }
-    Spread { min: if present < ranks.len() { 0 } else { spread.min }, ..spread }
 }
 
 /// Writes `H`, the count, `S`, some more cells and the labels; if ranked, the largest total first.

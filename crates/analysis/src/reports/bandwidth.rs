@@ -1,5 +1,6 @@
 //! Time, volume and bandwidth of NCCL kernels, MPI calls and file accesses.
 
+use serde::{Deserialize, Serialize};
 use wakeline_engine::sorting::Spool;
 use wakeline_model::detail::FILE_OPERATIONS;
 use wakeline_model::{Cell, Event, Flags, Kind, NameId, Record, Records, Result};
@@ -70,7 +71,7 @@ enum Subject {
     Files,
 }
 
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 struct Transfers<T = Samples> {
     times: T,
     /// Of those with a known size.
@@ -88,8 +89,8 @@ impl Measure for Transfers {
         self.times.total()
     }
 
-    fn spill(&mut self, spool: &Spool<'_>) -> Result<()> {
-        self.times.spill(spool)
+    fn samples(&mut self) -> &mut [Samples] {
+        self.times.samples()
     }
 
     fn finish(self) -> Result<Self::Result> {

@@ -2,6 +2,7 @@
 
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 use wakeline_engine::sorting::{Spool, load};
 use wakeline_model::detail::Frame;
 use wakeline_model::{Cell, Kind, KindSet, NameId, Records, Result};
@@ -21,7 +22,7 @@ pub const SUM: Definition = Definition {
     ..Definition::BLANK
 };
 
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 struct Counts {
     own: u64,
     total: u64,

@@ -54,7 +54,7 @@ impl Analysis for CallTrace {
     }
 
     fn write(&mut self, view: &View<'_>, out: &mut Out<'_>) -> Result<()> {
-        self.0.visit(view, |record, site| {
+        self.0.write(view, out, |record, site, out| {
             let call = record.event;
             let (name, priority) = match site.place {
                 Place::Thread { tid } => view.run.catalog.thread(site.key, tid),
@@ -103,7 +103,7 @@ impl Analysis for GpuTrace {
 
     fn write(&mut self, view: &View<'_>, out: &mut Out<'_>) -> Result<()> {
         let devices: Vec<_> = view.sites.iter().map(|site| device_label(view, site)).collect();
-        self.rows.visit(view, |record, site| {
+        self.rows.write(view, out, |record, site, out| {
             let (event, (name, detail)) = (record.event, record.words.split_at(1));
             let (mut launch, mut moved): ([Cell; 9], [Cell; 4]) = Default::default();
             let green_context = if event.kind() == Kind::Kernel {

@@ -1,6 +1,7 @@
 //! A GPU's sampled metrics: overall, and while each kernel, or the work of each range, was running.
 
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 use wakeline_engine::sorting::Spool;
 use wakeline_model::detail::{Attribute, Value, words};
 use wakeline_model::{Cell, Event, Kind, NameId, Record, Records, Result};
@@ -58,7 +59,7 @@ fn make(request: &Request, of_ranges: bool) -> Result<Box<dyn AnyAnalysis>> {
 /// Values are kept in thousandths, so that sums do not depend on their order.
 const SCALE: i128 = 1000;
 
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 struct Readings {
     count: u64,
     sum: i128,

@@ -1,6 +1,7 @@
 //! How long kernels take to be launched, to wait and to run.
 
 use bytemuck::{Pod, Zeroable};
+use serde::{Deserialize, Serialize};
 use wakeline_engine::sorting::Spool;
 use wakeline_model::detail::{Kernel, words};
 use wakeline_model::{Cell, Event, Kind, NameId, Result, TrackId};
@@ -52,7 +53,7 @@ fn phases(launch: &Launch, (start, end): (i64, i64)) -> [Option<u64>; 4] {
     all.map(|time| time.map(|time| time as u64))
 }
 
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 struct Phases([Samples; 4]);
 
 impl Merge for Phases {
@@ -64,8 +65,8 @@ impl Merge for Phases {
 impl Measure for Phases {
     type Result = Vec<Statistics>;
 
-    fn spill(&mut self, spool: &Spool<'_>) -> Result<()> {
-        self.0.iter_mut().try_for_each(|samples| samples.spill(spool))
+    fn samples(&mut self) -> &mut [Samples] {
+        &mut self.0
     }
 
     fn finish(self) -> Result<Self::Result> {
@@ -181,7 +182,7 @@ impl Analysis for Trace {
     }
 
     fn write(&mut self, view: &View<'_>, out: &mut Out<'_>) -> Result<()> {
-        self.rows.visit(view, |record, site| {
+        self.rows.write(view, out, |record, site, out| {
             let &Execution { launch, start, end, name, shapes: [grid, block] } = record.detail();
             let times = phases(&launch, (start, end));
             let queued_at = times[2].map_or(Cell::Empty, |_| site.time(launch.end));

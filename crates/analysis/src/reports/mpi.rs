@@ -134,7 +134,7 @@ impl Analysis for Trace {
     fn write(&mut self, view: &View<'_>, out: &mut Out<'_>) -> Result<()> {
         let id = |value: Maybe| value.get().map_or(Cell::Empty, Cell::Id);
         let size = |value: Maybe| value.get().map_or(Cell::Empty, Cell::whole);
-        self.0.visit(view, |row, site| {
+        self.0.write(view, out, |row, site, out| {
             let (event, none) = (row.event, || Cell::Empty);
             let (tag, rest) = match arguments(row) {
                 Some(call) if is_collective(row) => (

@@ -1,5 +1,6 @@
 //! Ranges as the GPU saw them: from the first work that they launched to the last.
 
+use serde::{Deserialize, Serialize};
 use wakeline_engine::sorting::Spool;
 use wakeline_model::{Cell, Event, Family, KindSet, Result};
 
@@ -51,7 +52,7 @@ pub fn projected(range: &Range) -> Option<Event> {
     (range.operations > 0).then_some(event)
 }
 
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 struct Projections<T = Samples> {
     times: T,
     range_time: i128,
@@ -69,8 +70,8 @@ impl Measure for Projections {
         self.times.total()
     }
 
-    fn spill(&mut self, spool: &Spool<'_>) -> Result<()> {
-        self.times.spill(spool)
+    fn samples(&mut self) -> &mut [Samples] {
+        self.times.samples()
     }
 
     fn finish(self) -> Result<Self::Result> {
@@ -150,7 +151,7 @@ impl Analysis for Trace {
     }
 
     fn write(&mut self, view: &View<'_>, out: &mut Out<'_>) -> Result<()> {
-        self.0.sorted.visit(view, |record, site| {
+        self.0.sorted.write(view, out, |record, site, out| {
             let on_gpu = [site.time(record.event.start), Cell::whole(duration(record.event))];
             let (name, own, thread, operations, nesting) =
                 if record.event.kind().family() == Family::Gpu {

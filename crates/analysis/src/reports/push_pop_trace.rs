@@ -89,7 +89,7 @@ impl Analysis for Trace {
     }
 
     fn write(&mut self, view: &View<'_>, out: &mut Out<'_>) -> Result<()> {
-        self.0.sorted.visit(view, |record, site| {
+        self.0.sorted.write(view, out, |record, site, out| {
             let (&Range { event, child_time, level, .. }, nesting) = RangeRows::read(record);
             let name = view.range_text(RangeName::of(&event));
             let tree = Cell::text("--".repeat(level as usize) + &name);

@@ -1,5 +1,6 @@
 //! Kernels by the ranges around their launches.
 
+use serde::{Deserialize, Serialize};
 use wakeline_engine::sorting::Spool;
 use wakeline_model::{Cell, Result, TrackId};
 
@@ -24,11 +25,12 @@ pub const SUM: Definition = Definition {
     ..Definition::BLANK
 };
 
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 struct Kernels {
     times: Samples,
     instances: u64,
     /// The ids and ends of the counted instances that may still be open.
+    #[serde(skip)]
     counted: Vec<(u64, i64)>,
 }
 
@@ -37,8 +39,8 @@ merge_fields!(Kernels: times, instances);
 impl Measure for Kernels {
     type Result = (u64, Statistics);
 
-    fn spill(&mut self, spool: &Spool<'_>) -> Result<()> {
-        self.times.spill(spool)
+    fn samples(&mut self) -> &mut [Samples] {
+        self.times.samples()
     }
 
     fn finish(self) -> Result<Self::Result> {

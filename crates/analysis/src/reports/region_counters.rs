@@ -1,5 +1,6 @@
 //! The CPU's counters by range or function.
 
+use serde::{Deserialize, Serialize};
 use wakeline_model::detail::{Attribute, Value};
 use wakeline_model::{Cell, Kind, KindSet, NameId, Records, Result};
 
@@ -21,7 +22,7 @@ pub const SUM: Definition = Definition {
     ..Definition::BLANK
 };
 
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 struct Counts {
     total: i128,
     instances: u64,

@@ -1,5 +1,6 @@
 //! Migrations and page faults of unified memory.
 
+use serde::{Deserialize, Serialize};
 use wakeline_model::detail::Fault;
 use wakeline_model::{Cell, Kind, KindSet, NameId, Records, Result};
 
@@ -57,7 +58,7 @@ pub const FAULT_SUM: Definition = Definition {
 const TO_DEVICE: u16 = 11;
 const TO_HOST: u16 = 12;
 
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 struct Page {
     migrations: u64,
     to_device: i128,

@@ -56,7 +56,7 @@ impl Filter {
         filter.offsets = (0..run.job.sources.len()).map(|source| offset(&run, source)).collect();
         if let Some(text) = &scope.range {
             let ranges: Vec<_> = watchers.into_iter().flat_map(|watcher| watcher.ranges).collect();
-            let instances = resolve(&run, text, &ranges)?.into_iter();
+            let instances = resolve((&run, context.team()), text, &ranges)?.into_iter();
             filter.instances =
                 Some(instances.map(|(id, span)| (run.process(id).key, span)).collect());
         }

@@ -18,10 +18,11 @@ mod worker;
 use std::collections::BTreeMap;
 
 use parking_lot::Mutex;
+use serde::{Deserialize, Serialize};
 use wakeline_engine::inputs::Inputs;
 use wakeline_engine::sorting::{SortedRun, Spool};
 use wakeline_engine::timeline::TimeFilter;
-use wakeline_engine::{Context, Depth, Reading, Run};
+use wakeline_engine::{Context, Depth, Order, Reading, Run};
 use wakeline_model::{Alignment, Kind, Loss, ProcessId, Result};
 
 use crate::analysis::{AnyAnalysis, Merge};
@@ -34,7 +35,7 @@ pub(crate) use visits::VISITED;
 use worker::{Aside, Stream, Worker};
 
 /// Which events count.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Scope {
     pub alignment: Option<Alignment>,
     pub time: TimeFilter,
@@ -45,6 +46,7 @@ pub struct Scope {
 /// A table that is ready to be written, once.
 pub struct Table<'a> {
     pub request: &'a Request,
+    index: usize,
     view: &'a View<'a>,
     shape: Shape,
     analysis: Box<dyn AnyAnalysis>,
@@ -57,6 +59,9 @@ impl Table<'_> {
 
     /// Gives the number of rows.
     pub fn write(&mut self, emit: &mut Emit<'_>) -> Result<u64> {
+        if self.view.team().leads() {
+            self.view.team().tell(&Some(self.index))?;
+        }
         let mut out = Out {
             shape: &self.shape,
             job: &self.view.run.job,
@@ -83,9 +88,34 @@ impl Table<'_> {
 /// Hands each request's table to `write`, in order, and gives the run with its tally.
 pub fn tabulate(
     context: &Context,
-    mut inputs: Inputs,
+    inputs: Inputs,
     (requests, scope, layout): (&[Request], &Scope, Layout),
     mut write: impl FnMut(usize, Table<'_>) -> Result<()>,
+) -> Result<Run> {
+    context.order(Order::Tabulate, &(requests, scope, layout))?;
+    run_rounds(context, inputs, (requests, scope, layout), |tables| {
+        tables.into_iter().try_for_each(|table| write(table.index, table))?;
+        context.team().tell(&None::<usize>)
+    })
+}
+
+/// A follower's side of [`tabulate`].
+pub fn follow(context: &Context, inputs: Inputs) -> Result<()> {
+    let (requests, scope, layout) = context.team().hear::<(Vec<Request>, _, _)>()?;
+    let help = |mut tables: Vec<Table<'_>>| {
+        while let Some(index) = context.team().hear::<Option<usize>>()? {
+            tables[index].write(&mut |_| unreachable!("only the leader has rows"))?;
+        }
+        Ok(())
+    };
+    run_rounds(context, inputs, (&requests, &scope, layout), help).map(drop)
+}
+
+fn run_rounds(
+    context: &Context,
+    mut inputs: Inputs,
+    (requests, scope, layout): (&[Request], &Scope, Layout),
+    write: impl FnOnce(Vec<Table<'_>>) -> Result<()>,
 ) -> Result<Run> {
     let all: Vec<_> = (requests.iter().cloned().chain(rules::implied(requests)))
         .map(|request| Request { layout, lacks_payloads: inputs.lack_payloads(), ..request })
@@ -121,17 +151,20 @@ pub fn tabulate(
     let rounds = Rounds { plan: &plan, filter: &filter, view: &view };
     rounds.join(&mut workers)?;
     rounds.in_time_order(&mut workers)?;
-    let Worker { analyses, mut tally, .. } =
+    let Worker { analyses, tally, .. } =
         workers.into_iter().reduce(Worker::merge).expect("there is a thread");
+    let mut tally = view.team().reduce(tally, |all, more| all.merge(&more))?.unwrap_or_default();
     if plan.needs.iter().any(|needs| needs.kernels_only) {
         tally.add(Loss::WholeGraphs, view.extent.count(Kind::Graph));
     }
-    view.findings = rules::gather(&all, &analyses);
+    view.findings = rules::gather(view.team(), &all, &analyses)?;
     context.progress.begin("", 0);
-    for (index, (request, analysis)) in requests.iter().zip(analyses).enumerate() {
+    let table = |(index, analysis)| {
+        let request: &Request = &requests[index];
         let shape = Shape::new(request.definition, layout, inputs.are_several());
-        write(index, Table { request, view: &view, shape, analysis })?;
-    }
+        Table { request, index, view: &view, shape, analysis }
+    };
+    write((0..requests.len()).zip(analyses).map(table).collect())?;
     drop(view);
     run.tally.merge(&tally);
     Ok(run)

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 use wakeline_model::{Cell, Event, Kind, NameId, Result};
 
-use super::hits::{HOST_BLOCKED, Hit, Hits};
+use super::hits::{Hit, Hits, LostAs};
 use super::{Finding, ROWS};
 use crate::analysis::{Analysis, Device, Needs, Step, merge_fields};
 use crate::out::Out;
@@ -27,7 +27,8 @@ pub const RULE: Definition = Definition {
         "Allocate once before the loop and reuse the buffers, or use a pool such as cudaMallocAsync.",
     ),
     make: |request| {
-        let (count, hits) = (request.count("count")? as i64, Hits::new(request, HOST_BLOCKED)?);
+        let (count, hits) =
+            (request.count("count")? as i64, Hits::new(request, LostAs::HostBlocked)?);
         Ok(Box::new(Rule { count, hits, sweep: Sweep::default() }))
     },
     ..Definition::BLANK
@@ -137,7 +138,7 @@ impl Analysis for Rule {
                 calls,
                 rounds,
                 site.pid(),
-                view.name(hit.subject()),
+                view.name(hit.subject),
             ]
         })
     }

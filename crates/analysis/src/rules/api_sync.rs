@@ -2,7 +2,7 @@
 
 use wakeline_model::{Cell, Event, Result};
 
-use super::hits::{HOST_BLOCKED, Hit, Hits};
+use super::hits::{Hit, Hits, LostAs};
 use super::{Finding, ROWS};
 use crate::analysis::{Analysis, Needs, Traits, merge_fields};
 use crate::out::Out;
@@ -18,7 +18,7 @@ pub const RULE: Definition = Definition {
     advice: Some(
         "Synchronise less often, or wait for one event with cudaStreamWaitEvent or cudaEventSynchronize.",
     ),
-    make: |request| Ok(Box::new(Rule { hits: Hits::new(request, HOST_BLOCKED)? })),
+    make: |request| Ok(Box::new(Rule { hits: Hits::new(request, LostAs::HostBlocked)? })),
     ..Definition::BLANK
 };
 
@@ -54,7 +54,7 @@ impl Analysis for Rule {
                 site.time(hit.start),
                 site.pid(),
                 site.tid(),
-                view.name(hit.subject()),
+                view.name(hit.subject),
             ]
         })
     }

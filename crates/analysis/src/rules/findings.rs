@@ -3,10 +3,13 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
+use serde::{Deserialize, Serialize};
 use wakeline_model::{Cell, NameId, Result, TrackId};
 
 use super::ROWS;
+use super::hits::LostAs;
 use crate::analysis::{Analysis, Merge, Needs};
+use crate::definition::{Known, by_name};
 use crate::keep::spread;
 use crate::out::Out;
 use crate::view::View;
@@ -25,10 +28,11 @@ pub const RULE: Definition = Definition {
 };
 
 /// One rule's total for one track and subject.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct Finding {
-    pub rule: &'static Definition,
-    pub lost_as: &'static str,
+    #[serde(with = "by_name")]
+    pub rule: Known,
+    pub lost_as: LostAs,
     pub track: TrackId,
     pub subject: NameId,
     pub count: u64,
@@ -82,7 +86,7 @@ impl Analysis for Ranking {
                 };
                 let cells = [
                     Cell::whole(*stake),
-                    Cell::text(worst.lost_as),
+                    Cell::text(worst.lost_as.text()),
                     Cell::text(worst.rule.name),
                     Cell::whole(count),
                     Cell::id(site.rank),

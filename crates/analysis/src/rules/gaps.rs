@@ -2,7 +2,7 @@
 
 use wakeline_model::{Cell, Event, Kind, KindSet, Result};
 
-use super::hits::{GPU_IDLE, Hit, Hits};
+use super::hits::{Hit, Hits, LostAs};
 use super::{Finding, ROWS};
 use crate::analysis::{Analysis, Device, Needs, Step, merge_fields};
 use crate::out::Out;
@@ -23,7 +23,11 @@ pub const RULE: Definition = Definition {
     ),
     make: |request| {
         let least = request.number("gap", 1_000_000)?;
-        Ok(Box::new(Rule { least, hits: Hits::new(request, GPU_IDLE)?, devices: Vec::new() }))
+        Ok(Box::new(Rule {
+            least,
+            hits: Hits::new(request, LostAs::GpuIdle)?,
+            devices: Vec::new(),
+        }))
     },
     ..Definition::BLANK
 };

@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 use wakeline_model::{Cell, NameId, Result, TrackId};
 
 use super::Finding;
@@ -11,30 +12,25 @@ use crate::out::Out;
 use crate::view::{Site, View};
 use crate::{Definition, Request};
 
-/// Orders from the worst.
-#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct Hit {
-    /// Minus the time at stake, unless the rule ranks by something else.
+    /// The worst has the lowest. Minus the time at stake, unless the rule ranks by something else.
     pub rank: i64,
     pub start: i64,
     pub stake: i64,
     /// The rule's own.
     pub values: [i64; 4],
-    /// A [`NameId`]: what it is about.
-    pub subject: u32,
+    /// What it is about.
+    pub subject: NameId,
 }
 
 impl Hit {
     pub fn new(stake: i64, start: i64, values: [i64; 4]) -> Self {
-        Self { rank: -stake, start, stake, values, subject: NameId::EMPTY.0 }
+        Self { rank: -stake, start, stake, values, subject: NameId::EMPTY }
     }
 
     pub fn about(self, subject: NameId) -> Self {
-        Self { subject: subject.0, ..self }
-    }
-
-    pub fn subject(&self) -> NameId {
-        NameId(self.subject)
+        Self { subject, ..self }
     }
 }
 
@@ -52,18 +48,31 @@ struct Group {
 #[derive(Clone)]
 pub struct Hits {
     rule: &'static Definition,
-    lost_as: &'static str,
+    lost_as: LostAs,
     limit: usize,
     /// Tracks have different clocks, so they are compared only at the end.
-    groups: FxHashMap<(TrackId, u32), Group>,
+    groups: FxHashMap<(TrackId, NameId), Group>,
 }
 
-pub const HOST_BLOCKED: &str = "host blocked";
-pub const GPU_IDLE: &str = "GPU idle";
-pub const GPU_COPYING: &str = "GPU copying";
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub enum LostAs {
+    HostBlocked,
+    GpuIdle,
+    GpuCopying,
+}
+
+impl LostAs {
+    pub fn text(self) -> &'static str {
+        match self {
+            Self::HostBlocked => "host blocked",
+            Self::GpuIdle => "GPU idle",
+            Self::GpuCopying => "GPU copying",
+        }
+    }
+}
 
 impl Hits {
-    pub fn new(request: &Request, lost_as: &'static str) -> Result<Self> {
+    pub fn new(request: &Request, lost_as: LostAs) -> Result<Self> {
         Ok(Self {
             rule: request.definition,
             lost_as,
@@ -85,20 +94,26 @@ impl Hits {
             group.worst.push(hit);
         }
         if group.worst.len() / 2 > self.limit {
-            group.floor = Some(group.worst.select_nth_unstable(self.limit).1.rank);
+            group.floor = Some(
+                group
+                    .worst
+                    .select_nth_unstable_by_key(self.limit, |hit| (hit.rank, hit.start, hit.values))
+                    .1
+                    .rank,
+            );
             group.worst.truncate(self.limit);
         }
     }
 
     pub fn findings(&self) -> Vec<Finding> {
-        let finding = |(&(track, subject), group): (&(TrackId, u32), &Group)| {
+        let finding = |(&(track, subject), group): (&(TrackId, NameId), &Group)| {
             let (peak, Reverse(start)) = group.peak.unwrap_or_default();
             let Self { rule, lost_as, .. } = *self;
             Finding {
                 rule,
                 lost_as,
                 track,
-                subject: NameId(subject),
+                subject,
                 count: group.count,
                 stake: group.stake,
                 peak,
@@ -114,24 +129,42 @@ impl Hits {
         out: &mut Out<'_>,
         cells: impl Fn(&Hit, &Site, usize) -> C,
     ) -> Result<()> {
-        let groups =
-            self.groups.iter().map(|(&(track, _), group)| (view.site(track), &group.worst));
-        let mut all: Vec<_> =
-            groups.flat_map(|(site, hits)| hits.iter().map(move |hit| (site, hit))).collect();
-        let early = |(site, hit): &(&Site, &Hit)| {
-            (site.part, hit.rank, hit.start + site.offset, site.key, hit.values)
-        };
-        let late = |(site, hit): &(&Site, &Hit)| {
-            (view.text(hit.subject()), site.tid(), site.ordinal(), site.context_and_stream())
-        };
-        all.sort_unstable_by(|a, b| early(a).cmp(&early(b)).then_with(|| late(a).cmp(&late(b))));
-        for part in all.chunk_by(|a, b| a.0.part == b.0.part) {
-            (1..)
-                .zip(part)
-                .take(self.limit)
-                .try_for_each(|(number, (site, hit))| out.row(site, cells(hit, site, number)))?;
+        let groups = self.groups.iter();
+        let mut own: Vec<_> = groups
+            .flat_map(|(&(track, _), group)| group.worst.iter().map(move |&hit| (track, hit)))
+            .collect();
+        self.keep_worst(view, &mut own);
+        let all = view.team().reduce(own, |all, more| {
+            all.extend(more);
+            self.keep_worst(view, all);
+        })?;
+        for part in
+            all.unwrap_or_default().chunk_by(|a, b| view.site(a.0).part == view.site(b.0).part)
+        {
+            for (number, (track, hit)) in (1..).zip(part) {
+                out.row(view.site(*track), cells(hit, view.site(*track), number))?;
+            }
         }
         Ok(())
+    }
+
+    /// Sorts them, and leaves each part no more than the limit.
+    fn keep_worst(&self, view: &View<'_>, all: &mut Vec<(TrackId, Hit)>) {
+        let early = |&(track, hit): &(TrackId, Hit)| {
+            let site = view.site(track);
+            (site.part, hit.rank, hit.start + site.offset, site.key, hit.values)
+        };
+        let late = |&(track, hit): &(TrackId, Hit)| {
+            let site = view.site(track);
+            (view.text(hit.subject), site.tid(), site.ordinal(), site.context_and_stream())
+        };
+        all.sort_unstable_by(|a, b| early(a).cmp(&early(b)).then_with(|| late(a).cmp(&late(b))));
+        let mut latest = (None, 0);
+        all.retain(|&(track, _)| {
+            let part = Some(view.site(track).part);
+            latest = (part, if latest.0 == part { latest.1 + 1 } else { 0 });
+            latest.1 < self.limit
+        });
     }
 }
 

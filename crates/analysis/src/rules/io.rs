@@ -2,7 +2,7 @@
 
 use wakeline_model::{Cell, Event, Kind, KindSet, Result};
 
-use super::hits::{GPU_IDLE, Hit, Hits};
+use super::hits::{Hit, Hits, LostAs};
 use super::{Finding, ROWS, WHOLE};
 use crate::analysis::{Analysis, Device, Needs, Step, merge_fields};
 use crate::out::Out;
@@ -32,7 +32,7 @@ pub const RULE: Definition = Definition {
         Ok(Box::new(Rule {
             least,
             threshold,
-            hits: Hits::new(request, GPU_IDLE)?,
+            hits: Hits::new(request, LostAs::GpuIdle)?,
             devices: Vec::new(),
         }))
     },

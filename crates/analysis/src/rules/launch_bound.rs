@@ -2,7 +2,7 @@
 
 use wakeline_model::{Cell, Kind, KindSet, Result, TrackId};
 
-use super::hits::{GPU_IDLE, Hit, Hits};
+use super::hits::{Hit, Hits, LostAs};
 use super::{Finding, ROWS};
 use crate::analysis::{Analysis, Device, Needs, Step, merge_fields};
 use crate::out::Out;
@@ -31,7 +31,7 @@ pub const RULE: Definition = Definition {
             tiny,
             gap,
             count,
-            hits: Hits::new(request, GPU_IDLE)?,
+            hits: Hits::new(request, LostAs::GpuIdle)?,
             devices: Vec::new(),
         }))
     },

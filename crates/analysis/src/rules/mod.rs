@@ -11,6 +11,9 @@ mod overlap;
 mod transfers;
 mod utilisation;
 
+use wakeline_engine::Team;
+use wakeline_model::Result;
+
 use crate::analysis::AnyAnalysis;
 use crate::{Definition, Parameter, Request};
 pub use findings::Finding;
@@ -44,10 +47,14 @@ pub fn implied(requests: &[Request]) -> Vec<Request> {
     others.map(|rule| Request::new(rule, rule.name)).collect()
 }
 
-/// A rule that is asked for twice counts once.
-pub fn gather(requests: &[Request], analyses: &[Box<dyn AnyAnalysis>]) -> Vec<Finding> {
+/// Gives the leader those of all processes. A rule that is asked for twice counts once.
+pub fn gather(
+    team: Team<'_>,
+    requests: &[Request],
+    analyses: &[Box<dyn AnyAnalysis>],
+) -> Result<Vec<Finding>> {
     let mut seen = std::collections::BTreeSet::new();
     let distinct =
         requests.iter().zip(analyses).filter(|(request, _)| seen.insert(request.definition.name));
-    distinct.flat_map(|(_, analysis)| analysis.findings()).collect()
+    team.gather(distinct.flat_map(|(_, analysis)| analysis.findings()).collect())
 }

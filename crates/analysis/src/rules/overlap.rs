@@ -2,7 +2,7 @@
 
 use wakeline_model::{Cell, Event, Flags, Kind, KindSet, Result};
 
-use super::hits::{GPU_COPYING, Hit, Hits};
+use super::hits::{Hit, Hits, LostAs};
 use super::{Finding, ROWS};
 use crate::analysis::{Analysis, Device, Needs, Step, StepDetail, merge_fields};
 use crate::out::Out;
@@ -19,7 +19,7 @@ pub const RULE: Definition = Definition {
         "Copy on a stream of its own, from pinned memory, while the previous piece of work runs.",
     ),
     make: |request| {
-        Ok(Box::new(Rule { hits: Hits::new(request, GPU_COPYING)?, devices: Vec::new() }))
+        Ok(Box::new(Rule { hits: Hits::new(request, LostAs::GpuCopying)?, devices: Vec::new() }))
     },
     ..Definition::BLANK
 };
@@ -95,7 +95,7 @@ impl Analysis for Rule {
     fn write(&mut self, view: &View<'_>, out: &mut Out<'_>) -> Result<()> {
         self.hits.write(view, out, |hit, site, _| {
             let ([_, stream], operation) =
-                (site.context_and_stream(), Cell::text(format!("[{}]", view.text(hit.subject()))));
+                (site.context_and_stream(), Cell::text(format!("[{}]", view.text(hit.subject))));
             [
                 Cell::whole(hit.stake),
                 site.time(hit.start),

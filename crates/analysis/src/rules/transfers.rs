@@ -2,7 +2,7 @@
 
 use wakeline_model::{Cell, Kind, KindSet, Result};
 
-use super::hits::{HOST_BLOCKED, Hit, Hits};
+use super::hits::{Hit, Hits, LostAs};
 use super::{Finding, ROWS};
 use crate::analysis::{Analysis, AnyAnalysis, Knowledge, Needs, Operation, Traits, merge_fields};
 use crate::out::Out;
@@ -44,7 +44,7 @@ pub const SYNC_MEMSET: Definition = Definition {
 };
 
 fn make(request: &Request, problem: Problem) -> Result<Box<dyn AnyAnalysis>> {
-    Ok(Box::new(Rule { problem, hits: Hits::new(request, HOST_BLOCKED)? }))
+    Ok(Box::new(Rule { problem, hits: Hits::new(request, LostAs::HostBlocked)? }))
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -124,7 +124,7 @@ impl Analysis for Rule {
                 context,
                 green(green_context as u32),
                 stream,
-                view.name(hit.subject()),
+                view.name(hit.subject),
             ]);
             cells
         })

@@ -2,7 +2,7 @@
 
 use wakeline_model::{Cell, Event, Kind, KindSet, Result};
 
-use super::hits::{GPU_IDLE, Hit, Hits};
+use super::hits::{Hit, Hits, LostAs};
 use super::{Finding, ROWS, WHOLE};
 use crate::analysis::{Analysis, AnyAnalysis, Device, Needs, Step, merge_fields};
 use crate::out::Out;
@@ -43,7 +43,7 @@ fn make(request: &Request) -> Result<Box<dyn AnyAnalysis>> {
     Ok(Box::new(Rule {
         threshold,
         chunks: chunks as u64,
-        hits: Hits::new(request, GPU_IDLE)?,
+        hits: Hits::new(request, LostAs::GpuIdle)?,
         devices: Vec::new(),
     }))
 }

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus, Stdio};
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 use std::{env, thread};
 
 use rustix::process::{Pid, Signal, kill_process_group};
@@ -25,7 +25,7 @@ const PAYLOAD_OPTIONS: [&str; 2] = ["--include-blobs=true", "--include-json=true
 
 pub struct Exporter<'a> {
     context: &'a Context,
-    options: &'a InputOptions,
+    pub options: &'a InputOptions,
     program: OnceLock<Option<PathBuf>>,
     cache: OnceLock<Result<Cache, String>>,
     exported: AtomicUsize,
@@ -155,6 +155,7 @@ impl<'a> Exporter<'a> {
         };
         // In a group of its own, so that stopping it stops its children too.
         let mut child = command.process_group(0).spawn().map_err(cannot_run)?;
+        let _group = wakeline_team::janitor::Group::of(&child);
         let status = loop {
             if let Some(status) = child.try_wait().map_err(cannot_run)? {
                 break status;
@@ -173,16 +174,21 @@ impl<'a> Exporter<'a> {
         Ok((status, String::from_utf8_lossy(&tail).into_owned()))
     }
 
-    pub fn finish(self, account: &mut Account, elapsed: Duration) {
-        (account.exported, account.cached) = (self.exported.into_inner(), self.cached.into_inner());
-        if account.exported > 0 {
-            account.export_time = elapsed;
+    /// Adds up what the exporters of all processes did.
+    pub fn finish(self, account: &mut Account, began: Instant) -> Result<()> {
+        let (exported, cached) = (self.exported.into_inner(), self.cached.into_inner());
+        let cache = self.cache.into_inner().filter(|_| exported > 0).transpose();
+        cache.iter().flatten().for_each(Cache::trim);
+        let own = (exported, cached, cache.err());
+        let (exported, cached, problem) = self.context.team().agree(own, |all, more| {
+            *all = (all.0 + more.0, all.1 + more.1, all.2.take().or(more.2));
+        })?;
+        (account.exported, account.cached) = (exported, cached);
+        if exported > 0 {
+            account.export_time = began.elapsed();
         }
-        match self.cache.into_inner() {
-            Some(Ok(cache)) if account.exported > 0 => cache.trim(),
-            Some(Err(problem)) if account.exported > 0 => account.warnings.push(problem),
-            _ => {}
-        }
+        account.warnings.extend(problem);
+        Ok(())
     }
 }
 

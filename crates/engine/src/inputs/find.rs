@@ -5,6 +5,7 @@ use std::fs;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
+use serde::{Deserialize, Serialize};
 use wakeline_formats::recognise::{Compression, Content, is_named_as_trace, without_compression};
 use wakeline_formats::streamed::Streamed;
 use wakeline_formats::{otf2, paraver, rocm, store, unpack};
@@ -16,7 +17,9 @@ use super::exporter::Exporter;
 /// How far below a folder that holds no trace itself we look.
 const MAX_DEPTH: usize = 4;
 
+#[derive(Serialize, Deserialize)]
 pub struct Found {
+    #[serde(with = "wakeline_model::portable::path")]
     pub path: PathBuf,
     /// Of what is inside, if it is compressed.
     pub content: Content,

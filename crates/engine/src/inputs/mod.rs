@@ -1,26 +1,30 @@
 //! From the paths that a user typed to sources that can be read.
 
+mod dealing;
 mod exporter;
 mod find;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
+use serde::{Deserialize, Serialize};
 use wakeline_formats::recognise::Content;
 use wakeline_formats::recording::Recording;
-use wakeline_formats::{nsys, otf2, paraver, rocm, staged, store, unpack};
+use wakeline_formats::{nsys, otf2, paraver, rocm, staged, unpack};
 use wakeline_model::{Description, Error, KindSet, Result, Source};
 
-use crate::Context;
+use crate::{Context, Order};
 use exporter::Exporter;
 use find::Found;
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct InputOptions {
     pub skip_bad: bool,
+    #[serde(with = "wakeline_model::portable::optional_path")]
     pub nsys: Option<PathBuf>,
     pub force_export: bool,
+    #[serde(with = "wakeline_model::portable::optional_path")]
     pub cache: Option<PathBuf>,
     /// Keep no export after the command.
     pub no_cache: bool,
@@ -43,7 +47,7 @@ pub struct Inputs {
     /// Every file that was named or found.
     pub paths: Vec<PathBuf>,
     pub(crate) account: Account,
-    skip_bad: bool,
+    pub(crate) skip_bad: bool,
 }
 
 impl Inputs {
@@ -56,29 +60,18 @@ impl Inputs {
         // A plainly bad input is reported before the slow exports of the others.
         let found = inputs.sift(found)?;
         find::check_is_one_run(&found)?;
-        context.progress.begin("opening", found.iter().map(Found::len).sum());
-        let room = staged::Room::new(context.memory, context.jobs(), found.len());
-        let began = Instant::now();
-        let opened = context.map(found.into_iter().enumerate().collect(), |(index, found)| {
-            // A file that is parsed now tells of its own progress.
-            let len = if matches!(found.content, Content::Streamed(_)) { 0 } else { found.len() };
-            let opened = match found.content {
-                Content::Store => store::open(&found.path),
-                _ => open(context, (&exporter, options), (index, room), found)
-                    .map(|(source, warnings)| (vec![source], warnings)),
-            };
-            context.progress.advance(len);
-            match opened {
-                Err(error @ Error::Input { .. }) => Ok(Err(error)),
-                other => other.map(Ok),
-            }
-        })?;
-        exporter.finish(&mut inputs.account, began.elapsed());
-        for (sources, warnings) in inputs.sift(opened)? {
-            inputs.sources.extend(sources.into_iter().map(Arc::from));
-            inputs.account.warnings.extend(warnings);
-        }
-        Ok(inputs)
+        let sizes: Vec<_> = found.iter().map(Found::len).collect();
+        let homes = dealing::deal(&sizes, context.team().size());
+        context.order(Order::Open, &(&found, options, &homes))?;
+        inputs.add(context, (found, homes), exporter)
+    }
+
+    /// A follower's side of [`Self::open`].
+    pub fn follow(context: &Context) -> Result<Self> {
+        let (found, options, homes) = context.team().hear::<(_, InputOptions, _)>()?;
+        let (sources, paths, account) = Default::default();
+        let inputs = Self { sources, paths, account, skip_bad: options.skip_bad };
+        inputs.add(context, (found, homes), Exporter::new(context, &options))
     }
 
     /// The files that a typed path stands for, each with whether it is a whole run. None is
@@ -141,6 +134,11 @@ impl Inputs {
             .any(|partition| partition.kinds.meets(kinds))
     }
 
+    /// The indexes of those that this process reads.
+    pub fn own_sources(&self) -> impl Iterator<Item = usize> {
+        (0..self.sources.len()).filter(|&index| self.sources[index].is_here())
+    }
+
     pub fn source_count(&self) -> usize {
         self.sources.len()
     }
@@ -172,7 +170,7 @@ impl Inputs {
 /// Gives the source, and the warnings about it.
 fn open(
     context: &Context,
-    (exporter, options): (&Exporter, &InputOptions),
+    exporter: &Exporter,
     (index, room): (usize, staged::Room),
     found: Found,
 ) -> Result<(Box<dyn Source>, Vec<String>)> {
@@ -193,7 +191,8 @@ fn open(
             return Ok((Box::new(trace), warnings));
         }
         Content::Otf2 => {
-            let options = otf2::Options { skip_bad: options.skip_bad, ..Default::default() };
+            let options =
+                otf2::Options { skip_bad: exporter.options.skip_bad, ..Default::default() };
             let (archive, warnings) = otf2::Archive::open(&found.path, options, &context.stop)?;
             return Ok((Box::new(archive), warnings));
         }

@@ -28,6 +28,7 @@ impl Folder {
             .suffix(".part")
             .tempdir_in(parent.unwrap_or(Path::new(".")));
         let around = around.map_err(|error| failed(path, error.kind().into()))?;
+        wakeline_team::janitor::remove_later(around.path());
         let hidden = around.path().join("new");
         fs::create_dir(&hidden).map_err(|error| failed(path, error))?;
         let folder = Self { path: path.into(), around, hidden, replace, is_part, bytes: 0 };

@@ -40,6 +40,7 @@ impl Output {
             .tempfile_in(folder.unwrap_or(Path::new(".")))
             // Its own text would name the hidden file.
             .map_err(|error| failed(path, error.kind().into()))?;
+        wakeline_team::janitor::remove_later(file.path());
         Ok(Self { path: path.into(), file, replace, bytes: 0 })
     }
 
@@ -98,7 +99,7 @@ impl Output {
 
 /// A network file system may report a full disk only when it is flushed. Local ones reserve the
 /// space on each write, so they are spared the wait.
-fn settle(file: &File) -> io::Result<()> {
+pub(crate) fn settle(file: &File) -> io::Result<()> {
     const EXT4_XFS_BTRFS_TMPFS_OVERLAY: [u32; 5] =
         [0xEF53, 0x5846_5342, 0x9123_683E, 0x0102_1994, 0x794C_7630];
     let kind = rustix::fs::fstatfs(file).map_or(0, |fs| fs.f_type as u32);

@@ -107,12 +107,13 @@ impl Block {
         }
     }
 
-    pub fn append_to(&self, out: &mut Vec<u64>) -> Result<()> {
+    /// As words or as bytes.
+    pub fn append_to<T: bytemuck::Pod>(&self, out: &mut Vec<T>) -> Result<()> {
         match self {
-            Block::Memory(cached) => out.extend_from_slice(&cached.words),
+            Block::Memory(cached) => out.extend_from_slice(bytemuck::cast_slice(&cached.words)),
             Block::Disk { file, offset, words } => {
                 let start = out.len();
-                out.resize(start + words, 0);
+                out.resize(start + words * 8 / size_of::<T>(), T::zeroed());
                 let read =
                     file.file.read_exact_at(bytemuck::cast_slice_mut(&mut out[start..]), *offset);
                 read.map_err(|error| Error::scratch(&file.folder, error))?;

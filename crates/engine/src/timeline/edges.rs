@@ -42,20 +42,36 @@ impl Windows {
         }
     }
 
+    /// Takes a window's events away, to be visited by another process.
+    pub fn take(&self, window: usize) -> Vec<Block> {
+        std::mem::take(&mut *self.blocks[window].lock())
+    }
+
     /// Visits a window's edges by time, phase and row. A window can be visited once.
-    ///
-    /// Blocks arrive as threads finish, but one thread made all events of one row and family, so
-    /// their offsets keep their order. Spans that end together close in reverse.
     #[inline]
     pub fn visit(
         &self,
         window: usize,
         sorter: &mut Sorter,
+        visit: impl FnMut(Edge<'_>),
+    ) -> Result<()> {
+        self.visit_with((window, &[]), sorter, visit)
+    }
+
+    /// With the events that other processes have in it.
+    ///
+    /// Blocks arrive as threads finish, but one thread made all events of one row and family, so
+    /// their offsets keep their order. Spans that end together close in reverse.
+    #[inline]
+    pub fn visit_with(
+        &self,
+        (window, others): (usize, &[&[u8]]),
+        sorter: &mut Sorter,
         mut visit: impl FnMut(Edge<'_>),
     ) -> Result<()> {
         let Sorter { records, keys, spare } = sorter;
-        let blocks = std::mem::take(&mut *self.blocks[window].lock());
-        load(blocks, records)?;
+        load(self.take(window), records)?;
+        others.iter().for_each(|bytes| records.append_bytes(bytes));
         assert!(
             u32::try_from(records.words().len()).is_ok(),
             "a window is far smaller than 32 GiB"

@@ -12,13 +12,18 @@ use super::{Stream, Streams};
 use crate::mpi_calls::MpiCalls;
 use crate::sorting::{Key, Shards, SortedRun, Spool, merge};
 
-/// Destinations are dealt to this many streams.
+/// Destinations are dealt to this many streams, or to one for each process of a larger team.
 const SHARDS: usize = 16;
 
 /// Of one call, as many as a detail can hold.
 const MAX_ROWS: usize = u16::MAX as usize / (size_of::<Mpi>() / 8);
 
-fn by_posting(record: Record<'_>) -> Key {
+/// The event that a half is set aside under.
+pub fn posting(half: &Half, time: i64) -> Event {
+    Event::new(Kind::Link, half.track, NameId::EMPTY, (time, time), 0)
+}
+
+pub fn by_posting(record: Record<'_>) -> Key {
     (record.event.start, record.detail::<Half>().sequence)
 }
 
@@ -30,7 +35,8 @@ pub fn sweep<C: Census>(sweep: Sweep, placer: &mut Placer<C>) -> Result<Streams>
 
     let mut poster = Poster::new(&plan.communicators, rank.unwrap_or(0), axis.offset);
     let mut calls = MpiCalls::new(&plan.run.catalog.names);
-    let mut aside = Shards::new(sweep.spool, by_posting, SHARDS, process.id.0);
+    let mut aside =
+        Shards::new(sweep.spool, by_posting, SHARDS.max(plan.team.size()), process.id.0);
     let mut hand_over = |poster: &mut Poster| {
         poster.halves.drain(..).try_for_each(|mut half| {
             if rank.is_none() {
@@ -48,8 +54,7 @@ pub fn sweep<C: Census>(sweep: Sweep, placer: &mut Placer<C>) -> Result<Streams>
                 }
             };
             half.is_shown &= u16::from(is_inside);
-            let event =
-                Event::new(Kind::Link, half.track, NameId::EMPTY, (half.posted, half.posted), 0);
+            let event = posting(&half, half.posted);
             half.posted =
                 half.posted.max(if half.is_shown == 1 { axis.cut.start } else { i64::MIN });
             aside.push(half.destination, event, words(&half))

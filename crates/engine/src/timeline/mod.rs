@@ -15,6 +15,7 @@ mod placer;
 mod plan;
 mod rows;
 mod selection;
+mod spread;
 mod sweep;
 mod windows;
 
@@ -23,7 +24,7 @@ use std::collections::BTreeMap;
 use parking_lot::Mutex;
 use rayon::iter::{ParallelBridge, ParallelIterator};
 use wakeline_model::detail::Wait;
-use wakeline_model::{Census, Error, Family, ProcessId, Result, Timeline};
+use wakeline_model::{Census, Error, Family, Names, ProcessId, Result, Timeline};
 
 use crate::inputs::Inputs;
 use crate::sorting::{SortedRun, Spool};
@@ -35,15 +36,19 @@ use plan::Plan;
 pub use plan::{Axis, axes};
 pub use rows::{owners, row};
 pub use selection::{CallFilter, DomainFilter, Selection, TimeFilter};
+use spread::LeadersIds;
 use windows::Buckets;
 
 pub struct Built<C> {
     pub run: Run,
     pub timeline: Timeline,
+    /// Of what this process has placed.
     pub census: C,
     /// By kind, of what is shown.
     pub counts: [u64; wakeline_model::Kind::COUNT],
     pub windows: Windows,
+    /// In a follower: those of the leader, whose ids the events have.
+    pub names: Option<Names>,
 }
 
 /// A sorted sequence that one thread goes through.
@@ -80,8 +85,10 @@ pub fn build<C: Census>(
     let gathered = gather::Gathered::join(gatherers);
     drop(spool);
 
-    let plan = Plan::new(&run, selection, &gathered.ranges, wait_names)?;
-    let buckets = Buckets::new(context, &plan, &gathered, stride);
+    let team = context.team();
+    let ids = LeadersIds::share(team, &mut run.catalog)?;
+    let plan = Plan::new((&run, team, ids.as_ref()), selection, &gathered.ranges, wait_names)?;
+    let buckets = Buckets::new(context, &plan, &gathered, stride)?;
     let mut streams = gathered.streams;
     streams.retain(|(stream, _)| plan.needs(*stream));
     context.progress.begin("sorting", streams.iter().map(|(_, run)| run.bytes()).sum());
@@ -94,19 +101,22 @@ pub fn build<C: Census>(
             Stream::Events(_, Family::CudaApi | Family::Gpu | Family::Waits | Family::Mpi)
         )
     });
-    let (single, paired) =
-        context.pool.join(|| round(single), || round(paired).and_then(round).and_then(round));
+    let pair = |aside| spread::deal_messages(context, &plan, aside).and_then(round).and_then(round);
+    let (single, paired) = context.pool.join(|| round(single), || round(paired).and_then(pair));
     single.and(paired)?;
     let placed = context.map(idle.into_inner(), Placer::finish)?;
-    let placed = placed.into_iter().reduce(placer::Placed::merge).unwrap_or_default();
+    let mut placed = placed.into_iter().reduce(placer::Placed::merge).unwrap_or_default();
+    spread::add_others(team, &plan, &mut placed)?;
     if placed.extent.is_empty() {
         return Err(nothing_to_show(&run, selection));
     }
 
-    let timeline = rows::arrange(plan, &placed);
+    let mut timeline = rows::arrange(plan, &placed);
+    ids.iter().for_each(|ids| ids.apply_to_rows(&mut timeline));
     let windows = Windows::new(buckets.finish(), &timeline);
     run.tally.merge(&placed.tally);
-    Ok(Built { run, timeline, census: placed.census, counts: placed.extent.counts, windows })
+    let (census, counts, names) = (placed.census, placed.extent.counts, ids.map(|ids| ids.names));
+    Ok(Built { run, timeline, census, counts, windows, names })
 }
 
 /// Goes through each stream, and gives the streams that this made for the next round.

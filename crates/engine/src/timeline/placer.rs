@@ -48,6 +48,7 @@ pub struct Placer<'a, C> {
     groups: FxHashMap<Group, usize>,
     states: Vec<GroupState>,
     latest: Option<(Group, usize)>,
+    detail: Vec<u64>,
 }
 
 impl<'a, C: Census> Placer<'a, C> {
@@ -60,6 +61,7 @@ impl<'a, C: Census> Placer<'a, C> {
             groups: FxHashMap::default(),
             states: vec![],
             latest: None,
+            detail: Vec::new(),
         }
     }
 
@@ -150,7 +152,13 @@ impl<'a, C: Census> Placer<'a, C> {
     }
 
     #[inline]
-    fn file(&mut self, event: Event, words: &[u64]) -> Result<()> {
+    fn file(&mut self, mut event: Event, words: &[u64]) -> Result<()> {
+        let mut words = words;
+        if let Some(ids) = self.plan.leaders_ids {
+            words.clone_into(&mut self.detail);
+            ids.apply(&mut event, &mut self.detail);
+            words = &self.detail;
+        }
         let Placed { census, tally, extent, .. } = &mut self.placed;
         census.note(Record { event: &event, words }, tally);
         extent.counts[event.kind() as usize] += 1;

@@ -11,11 +11,14 @@ use wakeline_model::{
 };
 
 use super::communicators::Groups;
+use super::spread::LeadersIds;
 use super::{Selection, Stream};
-use crate::{Run, range_filter};
+use crate::{Run, Team, range_filter};
 
 pub struct Plan<'a> {
     pub run: &'a Run,
+    pub team: Team<'a>,
+    pub leaders_ids: Option<&'a LeadersIds>,
     pub selection: &'a Selection,
     /// By source.
     pub axes: Vec<Axis>,
@@ -57,7 +60,7 @@ impl Axis {
 
 impl<'a> Plan<'a> {
     pub fn new(
-        run: &'a Run,
+        (run, team, leaders_ids): (&'a Run, Team<'a>, Option<&'a LeadersIds>),
         selection: &'a Selection,
         ranges: &[(ProcessId, Event)],
         wait_names: [NameId; 5],
@@ -77,6 +80,8 @@ impl<'a> Plan<'a> {
         let groups = Groups::new(&run.job, &shown_ranks, &communicators);
         let mut plan = Self {
             run,
+            team,
+            leaders_ids,
             selection,
             axes: axes(run, selection),
             rank_of: ranks.filter_map(|(index, rank)| Some((rank.process?, index))).collect(),
@@ -93,7 +98,7 @@ impl<'a> Plan<'a> {
         if let Some(text) = &selection.range {
             let shown: Vec<_> = ranges.iter().copied().filter(|&(id, _)| plan.shows(id)).collect();
             let instances =
-                range_filter::resolve(run, text, &shown)?.into_iter().map(|(id, own)| {
+                range_filter::resolve((run, team), text, &shown)?.into_iter().map(|(id, own)| {
                     let offset = plan.axis(id).offset;
                     own.start + offset..own.end.saturating_add(offset)
                 });
@@ -126,7 +131,9 @@ impl<'a> Plan<'a> {
 
     pub fn extra_track(&self, track: TrackId, lane: u32) -> TrackId {
         let mut extra = self.extra_tracks.lock();
-        let next = TrackId((self.owners.len() + extra.len()) as u32);
+        // The processes of a team take turns, so these ids are the same in all.
+        let turn = extra.len() * self.team.size() + self.team.me();
+        let next = TrackId((self.owners.len() + turn) as u32);
         *extra.entry((track, lane)).or_insert(next)
     }
 }

@@ -20,7 +20,8 @@ pub fn arrange<C>(plan: Plan, placed: &Placed<C>) -> Timeline {
             .push((row(plan.run, plan.owners[base.0 as usize], base, lane), track));
     }
 
-    let mut positions = vec![RowPosition::default(); plan.owners.len() + origins.len()];
+    let count = origins.keys().map(|track| track.0 as usize + 1).max().unwrap_or(plan.owners.len());
+    let mut positions = vec![RowPosition::default(); count];
     let (mut tasks, selection) = (Vec::new(), plan.selection);
     let shows_mpi_twice = [Kind::Mpi, Kind::PushPop].iter().all(|&k| selection.kinds.contains(k))
         && plan

@@ -3,10 +3,11 @@
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
+use serde::{Deserialize, Serialize};
 use wakeline_model::text::without_version;
 use wakeline_model::{Alignment, Domain, Kind, KindSet};
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Selection {
     pub kinds: KindSet,
     /// `None` picks the best method.
@@ -51,7 +52,7 @@ impl Selection {
 }
 
 /// From `start` up to, but not including, `end`.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct TimeFilter {
     pub start: Option<i64>,
     pub end: Option<i64>,
@@ -60,7 +61,7 @@ pub struct TimeFilter {
 }
 
 /// Which CUDA calls are shown.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct CallFilter {
     pub longer_than: Option<i64>,
     /// Empty for all.
@@ -82,7 +83,7 @@ impl CallFilter {
 }
 
 /// Which NVTX domains are shown.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct DomainFilter {
     pub hide_others: bool,
     pub shown: BTreeMap<Domain, bool>,

@@ -14,6 +14,9 @@ const EVENTS_PER_WINDOW: usize = 3072;
 /// Each stream leaves about one block in each window, and all blocks are listed in memory.
 const MAX_BLOCKS: usize = 1 << 20;
 
+/// However many streams there are, a window must fit in memory.
+const MAX_EVENTS_PER_WINDOW: usize = 1 << 20;
+
 /// What one thread holds back, to put it away in large writes.
 const HELD_BYTES: usize = 2 << 20;
 
@@ -25,23 +28,29 @@ pub struct Buckets<'a> {
 }
 
 impl<'a> Buckets<'a> {
-    pub fn new(context: &'a Context, plan: &Plan, gathered: &Gathered, stride: usize) -> Self {
+    pub fn new(
+        context: &'a Context,
+        plan: &Plan,
+        gathered: &Gathered,
+        stride: usize,
+    ) -> Result<Self> {
         let shown = gathered.samples.iter().filter(|(process, _)| plan.shows(*process));
         let place = |&(process, time): &(_, i64)| {
             let axis = plan.axis(process);
             Some(time + axis.offset).filter(|time| axis.cut.contains(time))
         };
-        let mut times: Vec<_> = shown.filter_map(place).collect();
+        let mut times = plan.team.pool(shown.filter_map(place).collect())?;
         times.sort_unstable();
         let streams = gathered.streams.iter().map(|(stream, _)| stream);
-        let streams = streams.collect::<std::collections::BTreeSet<_>>().len().max(1);
-        let most = (MAX_BLOCKS / streams).max(64);
+        let streams = streams.collect::<std::collections::BTreeSet<_>>().len();
+        let streams = plan.team.agree(streams, |all, more| *all += more)?.max(1);
+        let most = (MAX_BLOCKS / streams).max(64).max(times.len() * stride / MAX_EVENTS_PER_WINDOW);
         let step = EVENTS_PER_WINDOW.div_ceil(stride).max(times.len().div_ceil(most));
         let inner = times.into_iter().step_by(step).skip(1);
         let mut bounds: Vec<_> = [i64::MIN].into_iter().chain(inner).chain([i64::MAX]).collect();
         bounds.dedup();
         let blocks = Mutex::new((1..bounds.len()).map(|_| Vec::new()).collect());
-        Self { bounds, spool: Spool::new(context), blocks }
+        Ok(Self { bounds, spool: Spool::new(context), blocks })
     }
 
     pub fn finish(self) -> Vec<Vec<Block>> {

@@ -1,6 +1,7 @@
 //! One rank's events in memory. Times are on the run's axis, before any clock is corrected, so
 //! durations are the rank's own.
 
+use serde::{Deserialize, Serialize};
 use wakeline_model::detail::{Link, Mpi, Reading};
 use wakeline_model::{Event, NameId, TrackId};
 
@@ -32,7 +33,7 @@ pub struct Work {
     pub is_unfinished: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Shape {
     pub grid: [u32; 3],
     pub block: [u32; 3],

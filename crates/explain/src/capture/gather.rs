@@ -1,6 +1,7 @@
 //! Keeps what the later passes need of each process's events.
 
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 use wakeline_engine::sorting::{Block, Spool};
 use wakeline_engine::{Gather, Piece};
 use wakeline_model::detail::{Attribute, Kernel, KernelNames, Transfer, Value, recorded_openmp};
@@ -14,7 +15,7 @@ const BLOCK_BYTES: usize = 128 << 10;
 const PENDING_BYTES: usize = 8 << 20;
 
 /// Events that are loaded together.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Shelf {
     Work,
     Calls,
@@ -26,7 +27,7 @@ pub enum Shelf {
 }
 
 /// The samples of one GPU metric.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct Samples {
     pub count: u64,
     /// In thousandths, so that the sum does not depend on its order.

@@ -1,6 +1,8 @@
 //! Turns a rank's kept records into [`Events`].
 
-use rustc_hash::FxHashMap;
+use std::hash::BuildHasher;
+
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use wakeline_engine::is_mpi_domain;
 use wakeline_engine::sorting::load;
 use wakeline_model::detail::{
@@ -35,7 +37,7 @@ struct Loader<'a> {
 
 impl Capture<'_> {
     /// Work knows its launch only if `Shelf::Calls` is loaded with it.
-    pub fn load(&self, rank: usize, shelves: &[Shelf]) -> Result<Events> {
+    pub(super) fn load(&self, rank: usize, shelves: &[Shelf]) -> Result<Events> {
         let about = &self.run.job.ranks[rank];
         let mut loader = Loader {
             capture: self,
@@ -194,7 +196,10 @@ impl Loader<'_> {
                 match record.details::<Attribute>().iter().find(is_it)?.value() {
                     Value::Integer(number) => Some(number as u64),
                     // An id that a format could not hold as a number.
-                    Value::Text(name) => Some(capture.text(name).parse().unwrap_or(name.0.into())),
+                    Value::Text(name) => {
+                        let text = capture.text(name);
+                        Some(text.parse().unwrap_or_else(|_| FxBuildHasher.hash_one(text)))
+                    }
                     _ => None,
                 }
             };

@@ -6,9 +6,11 @@ mod load;
 
 use std::collections::BTreeMap;
 
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 use wakeline_engine::inputs::Inputs;
 use wakeline_engine::sorting::{Block, Spool};
-use wakeline_engine::{Context, Depth, Reading, Run};
+use wakeline_engine::{Context, Depth, Reading, Run, Team};
 use wakeline_model::{
     Alignment, Domain, Error, Gpu, Kind, KindSet, NameId, Place, Result, Track, TrackId,
 };
@@ -18,7 +20,7 @@ pub use events::{Call, Class, Construct, Events, MpiRow, Range, Shape, State, Wo
 pub use gather::Shelf;
 use gather::{Gatherer, Samples};
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Options {
     /// `None` picks the best method. With `Alignment::None`, matches correct no clock either.
     pub alignment: Option<Alignment>,
@@ -58,6 +60,8 @@ pub struct Capture<'a> {
     domains: Vec<Domain>,
     /// By rank index.
     blocks: Vec<Vec<(Shelf, Block)>>,
+    /// By source: the process of the team that has read it.
+    homes: Vec<usize>,
 }
 
 pub const EXPLAINED_KINDS: KindSet = KindSet::GPU_WORK.union(KindSet::of(&[
@@ -104,6 +108,14 @@ impl<'a> Capture<'a> {
             }
             gauges.extend(kept.gauges);
         }
+        let team = context.team().knowing(&run.catalog);
+        let (own, mut homes) = (inputs.own_sources(), vec![0; run.job.sources.len()]);
+        for (source, home) in team.pool(own.map(|source| (source, team.me())).collect())? {
+            homes[source] = home;
+        }
+        let active = activity.iter().enumerate().filter_map(|(rank, &own)| Some((rank, own?)));
+        team.pool(active.collect())?.into_iter().for_each(|(rank, own)| activity[rank] = Some(own));
+        let gauges = team.gather(gauges)?;
         let Some(extent) = activity.iter().flatten().copied().reduce(Span::hull) else {
             let path = &run.job.sources[0].path;
             return Err(Error::request(
@@ -125,6 +137,7 @@ impl<'a> Capture<'a> {
             device_of_track,
             domains,
             blocks,
+            homes,
         })
     }
 
@@ -165,18 +178,40 @@ impl<'a> Capture<'a> {
         }
     }
 
-    /// Loads each rank on some thread, and gives the results in rank order.
-    pub fn each_rank<R: Send>(
+    pub(crate) fn team(&self) -> Team<'_> {
+        self.context.team().knowing(&self.run.catalog)
+    }
+
+    /// The process of the team that can load a rank.
+    pub(crate) fn home(&self, rank: usize) -> usize {
+        self.homes[self.run.job.ranks[rank].source]
+    }
+
+    /// Loads each wanted rank that this process has on some thread. Gives them in order.
+    pub(crate) fn each_own_rank<R: Send>(
         &self,
         shelves: &[Shelf],
+        is_wanted: impl Fn(usize) -> bool,
         work: impl Fn(usize, &Events) -> R + Sync,
-    ) -> Result<Vec<R>> {
-        self.context.progress.begin("ranks", self.rank_count() as u64);
-        self.context.map((0..self.rank_count()).collect(), |rank| {
+    ) -> Result<Vec<(usize, R)>> {
+        let is_own = |&rank: &usize| self.home(rank) == self.team().me() && is_wanted(rank);
+        let ranks: Vec<_> = (0..self.rank_count()).filter(is_own).collect();
+        self.context.progress.begin("ranks", ranks.len() as u64);
+        self.context.map(ranks, |rank| {
             let result = work(rank, &self.load(rank, shelves)?);
             self.context.progress.advance(1);
-            Ok(result)
+            Ok((rank, result))
         })
+    }
+
+    /// Gives the leader what all processes have found for their ranks.
+    pub(crate) fn in_rank_order<R: Serialize + DeserializeOwned>(
+        &self,
+        own: Vec<(usize, R)>,
+    ) -> Result<Vec<R>> {
+        let mut all = self.team().gather(own)?;
+        all.sort_by_key(|&(rank, _)| rank);
+        Ok(all.into_iter().map(|(_, result)| result).collect())
     }
 }
 

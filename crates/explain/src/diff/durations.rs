@@ -2,19 +2,21 @@
 
 use std::collections::BTreeMap;
 
+use serde::{Deserialize, Serialize};
+
 use crate::Shape;
 
 /// A doubling of the duration is cut into 2 to the power of this many buckets.
 const FINE: u32 = 6;
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct Bucket {
     pub count: u64,
     pub ns: i128,
 }
 
 /// All in integers, so that the order of merging does not matter.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Durations {
     /// By the least duration that they can hold.
     pub buckets: BTreeMap<i64, Bucket>,

@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 /// What an instant is spent on. Where several apply, the earliest in this order counts.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Kind {
     Kernel,
@@ -71,6 +71,25 @@ pub type Key = (Kind, Arc<str>);
 pub type Path = Vec<Arc<str>>;
 
 pub type Ledger<K> = BTreeMap<K, i128>;
+
+/// For a worker's entries. Thousands of workers have the same names, which are sent and kept once.
+pub mod shared_keys {
+    use serde::{Deserialize, Deserializer, Serializer};
+    use wakeline_model::portable::SharedText;
+
+    use super::Key;
+
+    pub fn serialize<S: Serializer>(entries: &[(Key, i128)], to: S) -> Result<S::Ok, S::Error> {
+        to.collect_seq(
+            entries.iter().map(|((kind, name), ns)| (kind, SharedText(name.clone()), ns)),
+        )
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<(Key, i128)>, D::Error> {
+        let entries = Vec::deserialize(from)?.into_iter();
+        Ok(entries.map(|(kind, SharedText(name), ns)| ((kind, name), ns)).collect())
+    }
+}
 
 pub fn sum<K: Ord>(entries: impl IntoIterator<Item = (K, i128)>) -> Ledger<K> {
     let mut all = Ledger::new();

@@ -25,6 +25,7 @@ pub use gate::{Check, Gate, Measure, Outcome};
 pub use ledger::Kind;
 pub use noise::{Basis, Change, Verdict};
 pub use profile::{Aspect, Profile, Subject};
+pub(crate) use profile::{TakeProfile, WhyMissing};
 pub use shifts::{Bin, Distribution, Launch, Shift};
 use sides::Sides;
 pub use summary::{signed, signed_percent};

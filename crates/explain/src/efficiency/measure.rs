@@ -3,12 +3,15 @@
 use std::collections::BTreeMap;
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use serde::{Deserialize, Serialize};
 use wakeline_model::{Result, TrackId};
 
 use super::scope::{Own, Scope};
 use crate::skeleton::Seat;
+use crate::tasks::Task;
 use crate::{Class, Cover, Events, Shelf, Span, Study};
 
+#[derive(Serialize, Deserialize)]
 pub struct RankTime {
     pub index: usize,
     /// What the scope is on its own clock.
@@ -28,6 +31,7 @@ pub struct RankTime {
     pub cycles: Option<i128>,
 }
 
+#[derive(Serialize, Deserialize)]
 pub struct DeviceTime {
     pub compute: i64,
     pub active: i64,
@@ -45,7 +49,7 @@ pub struct Measured {
 }
 
 /// On the corrected clock if several ranks share the device.
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 struct DeviceSpans {
     compute: Cover,
     communication: Cover,
@@ -60,47 +64,84 @@ impl DeviceSpans {
     }
 }
 
-/// One for each scope.
-pub fn all(study: &Study, scopes: &[Scope]) -> Result<Vec<Measured>> {
-    let capture = &study.capture;
-    let is_phase = scopes.iter().any(|scope| scope.label().is_some());
-    let shelves: Vec<_> =
-        Shelf::ALL.iter().copied().filter(|&shelf| is_phase || shelf != Shelf::Ranges).collect();
-    let by_rank = capture.each_rank(&shelves, |rank, events| {
-        let devices = events.devices();
+#[derive(Serialize, Deserialize)]
+pub struct Measure(Vec<Scope>);
+
+/// One rank in one scope.
+#[derive(Serialize, Deserialize)]
+pub struct Times {
+    host: RankTime,
+    /// A device that several ranks share comes with the first of them.
+    devices: Vec<DeviceTime>,
+    /// Its work on those, until the spans of all have met.
+    #[serde(skip)]
+    shared: Vec<(u32, DeviceSpans)>,
+}
+
+impl Task for Measure {
+    /// By scope.
+    type Output = Vec<Times>;
+
+    fn shelves(&self) -> Vec<Shelf> {
+        let is_phase = self.0.iter().any(|scope| scope.label().is_some());
+        Shelf::ALL.iter().copied().filter(|&shelf| is_phase || shelf != Shelf::Ranges).collect()
+    }
+
+    fn run(&self, study: &Study, rank: usize, events: &Events) -> Vec<Times> {
+        let used = events.devices();
         let measure = |scope: &Scope| {
             let own = scope.of_rank(study, rank, events);
-            let (mut alone, mut shared) = (Vec::new(), Vec::new());
-            for &device in devices.iter().filter(|_| own.host.ns() > 0) {
+            let (mut devices, mut shared) = (Vec::new(), Vec::new());
+            for &device in used.iter().filter(|_| own.host.ns() > 0) {
                 let spans = device_spans(events, device, &own);
-                match capture.devices[device as usize].ranks.len() {
-                    1 => alone.push(spans.times()),
+                match study.capture.devices[device as usize].ranks.len() {
+                    1 => devices.push(spans.times()),
                     _ => shared.push((device, spans)),
                 }
             }
-            (threads(study, rank, events, own), alone, shared)
+            Times { host: threads(study, rank, events, own), devices, shared }
         };
-        scopes.iter().map(measure).collect::<Vec<_>>()
-    })?;
-    let mut all: Vec<_> = scopes.iter().map(|_| (Measured::default(), BTreeMap::new())).collect();
-    for parts in by_rank {
-        for ((measured, shares), (rank, alone, shared)) in all.iter_mut().zip(parts) {
-            measured.host_ns = measured.host_ns.max(rank.scope.ns());
-            measured.ranks.extend((!rank.useful.is_empty() && rank.scope.ns() > 0).then_some(rank));
-            measured.devices.extend(alone);
-            for (device, more) in shared {
-                let known: &mut DeviceSpans = shares.entry(device).or_default();
-                known.compute = known.compute.union(&more.compute);
-                known.communication = known.communication.union(&more.communication);
-                known.scope = known.scope.union(&more.scope);
-            }
+        self.0.iter().map(measure).collect()
+    }
+
+    fn settle(&self, study: &Study, outputs: &mut [(usize, Vec<Times>)]) -> Result<()> {
+        let capture = &study.capture;
+        if capture.devices.iter().all(|device| device.ranks.len() == 1) {
+            return Ok(());
+        }
+        let (first_rank, mut parcels) =
+            (|device: u32| capture.devices[device as usize].ranks[0], Vec::new());
+        for (scope, times) in outputs.iter_mut().flat_map(|(_, own)| own.iter_mut().enumerate()) {
+            let addressed =
+                |(device, spans)| (capture.home(first_rank(device)), (scope, device, spans));
+            parcels.extend(times.shared.drain(..).map(addressed));
+        }
+        let mut shares = BTreeMap::<_, DeviceSpans>::new();
+        for (scope, device, more) in capture.team().deal(parcels)? {
+            let known = shares.entry((scope, device)).or_default();
+            known.compute = known.compute.union(&more.compute);
+            known.communication = known.communication.union(&more.communication);
+            known.scope = known.scope.union(&more.scope);
+        }
+        for ((scope, device), spans) in shares {
+            let at = outputs.partition_point(|&(rank, _)| rank < first_rank(device));
+            outputs[at].1[scope].devices.push(spans.times());
+        }
+        Ok(())
+    }
+}
+
+/// One for each scope.
+pub fn all(study: &Study, scopes: &[Scope]) -> Result<Vec<Measured>> {
+    let mut all: Vec<_> = scopes.iter().map(|_| Measured::default()).collect();
+    for parts in study.each_rank(&Measure(scopes.into()))? {
+        for (measured, Times { host, devices, .. }) in all.iter_mut().zip(parts) {
+            measured.host_ns = measured.host_ns.max(host.scope.ns());
+            measured.ranks.extend((!host.useful.is_empty() && host.scope.ns() > 0).then_some(host));
+            measured.devices.extend(devices);
         }
     }
-    let finish = |(mut measured, shares): (Measured, BTreeMap<_, DeviceSpans>)| {
-        measured.devices.extend(shares.values().map(DeviceSpans::times));
-        measured
-    };
-    Ok(all.into_iter().map(finish).collect())
+    Ok(all)
 }
 
 fn device_spans(events: &Events, device: u32, own: &Own) -> DeviceSpans {

@@ -15,9 +15,11 @@ use wakeline_model::{Kind, Result, words};
 
 use crate::Study;
 use crate::matches::{Communication, HostClock};
+pub(crate) use measure::Measure;
 use measure::Measured;
 pub use metrics::Metrics;
 pub use scaling::{Scaling, scale};
+pub(crate) use scope::FirstStarts;
 use scope::Scope;
 pub use tree::{Line, Tree, trees};
 

@@ -3,14 +3,17 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 use wakeline_model::text::nearest;
 use wakeline_model::{Error, NameId, Result};
 
 use crate::patterns::{family, is_like};
+use crate::tasks::{Sum, Task};
 use crate::{Cover, Events, Shelf, Span, Study, Work};
 
 const MAX_PHASES: usize = 64;
 
+#[derive(Clone, Serialize, Deserialize)]
 pub enum Scope {
     Window,
     Phase { label: String, names: rustc_hash::FxHashSet<NameId> },
@@ -70,23 +73,43 @@ impl Own {
     }
 }
 
-/// A pattern is a range's whole text, in which `*` is any text; or the text of numbered ranges
-/// without their number. Ranges that differ only in their numbers are one phase.
-pub fn phases(study: &Study, patterns: &[String]) -> Result<Vec<Scope>> {
-    let capture = &study.capture;
-    let used = capture.each_rank(&[Shelf::Ranges], |_, events| {
+/// Finds when the first range of each name begins.
+#[derive(Serialize, Deserialize)]
+pub struct FirstStarts;
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Firsts(FxHashMap<NameId, i64>);
+
+impl Sum for Firsts {
+    fn add(&mut self, other: Self) {
+        for (name, start) in other.0 {
+            self.0.entry(name).and_modify(|known| *known = start.min(*known)).or_insert(start);
+        }
+    }
+}
+
+impl Task for FirstStarts {
+    type Output = Firsts;
+
+    fn shelves(&self) -> Vec<Shelf> {
+        vec![Shelf::Ranges]
+    }
+
+    fn run(&self, _: &Study, _: usize, events: &Events) -> Firsts {
         let mut firsts = FxHashMap::default();
         events
             .ranges
             .iter()
             .rev()
             .for_each(|range| _ = firsts.insert(range.name, range.span.start));
-        firsts
-    })?;
-    let mut firsts = FxHashMap::<NameId, i64>::default();
-    for (name, start) in used.into_iter().flatten() {
-        firsts.entry(name).and_modify(|known| *known = start.min(*known)).or_insert(start);
+        Firsts(firsts)
     }
+}
+
+/// A pattern is a range's whole text, in which `*` is any text; or the text of numbered ranges
+/// without their number. Ranges that differ only in their numbers are one phase.
+pub fn phases(study: &Study, patterns: &[String]) -> Result<Vec<Scope>> {
+    let (capture, Firsts(firsts)) = (&study.capture, study.sum_ranks(&FirstStarts)?);
     let mut scopes = Vec::new();
     for pattern in patterns {
         let is_exact = firsts.keys().any(|&name| capture.text(name) == pattern);

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap};
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use wakeline_matching::drift::{Correction, Fit, Method};
 use wakeline_model::Alignment;
 
@@ -24,7 +24,7 @@ pub struct HostClock {
     pub bound_ns: Option<i64>,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 struct Clock {
     /// The first rank on it.
     rank: usize,
@@ -35,6 +35,7 @@ struct Clock {
     until: i64,
 }
 
+#[derive(Serialize, Deserialize)]
 pub struct Clocks {
     /// By rank index.
     of_rank: Vec<usize>,

@@ -22,7 +22,7 @@ mod waits;
 use serde::Serialize;
 use wakeline_model::Result;
 
-use crate::skeleton::{Identity, Matched, OpId, Role, Sequence, Skeleton};
+use crate::skeleton::{Actor, Identity, Matched, OpId, Role, Sequence, Skeleton};
 use crate::{Capture, Span};
 pub use clocks::{Clocks, HostClock};
 pub(crate) use pair::shift_by_clock;
@@ -86,21 +86,16 @@ pub struct Matches {
 }
 
 impl Matches {
+    fn new(skeleton: Skeleton, clocks: Clocks) -> Self {
+        let (groups, messages, totals) = Default::default();
+        Self { skeleton, groups, messages, clocks, totals, without_peer: 0, ambiguous: 0 }
+    }
+
     pub fn of(capture: &Capture) -> Result<Self> {
-        let mut skeleton = Skeleton::of(capture)?;
+        let mut all = Self::new(Skeleton::of(capture)?, Clocks::unchanged(capture));
         capture.context.progress.begin("matching", 1);
-        let mut totals = Communication::default();
-        let (messages, without_peer) = messages::pair(&mut skeleton, &mut totals.messages);
-        let clocks = Clocks::unchanged(capture);
-        let mut all = Self {
-            skeleton,
-            groups: Vec::new(),
-            messages,
-            clocks,
-            totals,
-            without_peer,
-            ambiguous: 0,
-        };
+        (all.messages, all.without_peer) =
+            messages::pair(&mut all.skeleton, &mut all.totals.messages);
         // MPI's matches need no clock, and then give one to the kernels'.
         groups::add_recorded(&mut all, capture);
         all.clocks = Clocks::fit(capture, &all);
@@ -135,6 +130,31 @@ impl Matches {
         leftovers::add(&mut all, undone);
         waits::split(&mut all);
         Ok(all)
+    }
+
+    /// Gives the followers the clocks, and each the actors of its own ranks.
+    pub(crate) fn hand_back(&self, capture: &Capture) -> Result<()> {
+        let team = capture.team();
+        team.tell(&self.clocks)?;
+        let mut piles = vec![Vec::new(); team.size()];
+        self.skeleton.actors.iter().for_each(|actor| piles[capture.home(actor.rank)].push(actor));
+        team.tell(&Vec::from_iter(
+            self.skeleton.actors.iter().map(|actor| (actor.rank, actor.seat)),
+        ))?;
+        team.others().try_for_each(|other| team.send(other, &piles[other]))
+    }
+
+    /// The actors of other processes' ranks are there without their operations.
+    pub(crate) fn handed_back(capture: &Capture) -> Result<Self> {
+        let team = capture.team();
+        let (clocks, seats) = (team.hear()?, team.hear::<Vec<_>>()?);
+        let mut own = team.receive::<Vec<Actor>>(0)?.into_iter().peekable();
+        let actor = |(rank, seat)| {
+            let bare = Actor { rank, seat, ops: Vec::new(), pending: None, last_call: None };
+            own.next_if(|actor| actor.rank == rank).unwrap_or(bare)
+        };
+        let actors = seats.into_iter().map(actor).collect();
+        Ok(Self::new(Skeleton { actors, ..Skeleton::default() }, clocks))
     }
 
     /// On the corrected clock.

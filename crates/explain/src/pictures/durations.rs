@@ -1,9 +1,11 @@
 //! How long the costliest kernels take, each time that they run.
 
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 use wakeline_model::{NameId, Result};
 
 use super::Lane;
+use crate::tasks::{self, Task};
 use crate::{Class, Events, Shelf, Span, Study};
 
 const MAX_SHOWN: usize = 12;
@@ -33,7 +35,7 @@ pub struct Durations {
     pub marked: Option<Lane>,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 struct Sum {
     total_ns: i128,
     count: u64,
@@ -73,6 +75,88 @@ fn samples(events: &Events, window: Span) -> impl Iterator<Item = (NameId, i64, 
         .map(|(name, span, device)| (name, span.ns(), device))
 }
 
+fn shelves(are_kernels: bool) -> Vec<Shelf> {
+    if are_kernels { vec![Shelf::Work] } else { vec![Shelf::Mpi, Shelf::States] }
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct SumDurations {
+    are_kernels: bool,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Sums(FxHashMap<NameId, Sum>);
+
+impl tasks::Sum for Sums {
+    fn add(&mut self, other: Self) {
+        other.0.into_iter().for_each(|(name, sum)| sum.add_to(&mut self.0, name));
+    }
+}
+
+impl Task for SumDurations {
+    type Output = Sums;
+
+    fn shelves(&self) -> Vec<Shelf> {
+        shelves(self.are_kernels)
+    }
+
+    fn run(&self, study: &Study, rank: usize, events: &Events) -> Sums {
+        let mut sums = FxHashMap::default();
+        for (name, ns, _) in samples(events, study.window.of_rank(&study.matches, rank)) {
+            Sum { total_ns: ns.into(), count: 1, min_ns: ns, max_ns: ns }.add_to(&mut sums, name);
+        }
+        Sums(sums)
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct BinDurations {
+    are_kernels: bool,
+    top: Vec<(NameId, Sum)>,
+    marked: Option<Lane>,
+}
+
+/// By name and then by bin: how many there are, and how many of them the marked lane has.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Bins(Vec<[u64; 2]>);
+
+impl tasks::Sum for Bins {
+    fn add(&mut self, other: Self) {
+        self.0.resize(self.0.len().max(other.0.len()), [0; 2]);
+        self.0
+            .iter_mut()
+            .flatten()
+            .zip(other.0.iter().flatten())
+            .for_each(|(sum, more)| *sum += more);
+    }
+}
+
+impl Task for BinDurations {
+    type Output = Bins;
+
+    fn shelves(&self) -> Vec<Shelf> {
+        shelves(self.are_kernels)
+    }
+
+    fn run(
+        &self,
+        Study { capture, matches, window }: &Study,
+        rank: usize,
+        events: &Events,
+    ) -> Bins {
+        let mut bins = vec![[0; 2]; self.top.len() * BINS];
+        for (name, ns, device) in samples(events, window.of_rank(matches, rank)) {
+            let Some(at) = self.top.iter().position(|&(known, _)| known == name) else { continue };
+            let gpu = device.map(|index| capture.devices[index as usize].number);
+            let own = Lane { rank: capture.number(rank), gpu };
+            let [all, marked] = &mut bins[at * BINS + self.top[at].1.bin(ns)];
+            *all += 1;
+            *marked += u64::from(self.marked.is_some_and(|lane| lane.meets(own)));
+        }
+        Bins(bins)
+    }
+}
+
 impl Durations {
     /// `None` if there is nothing to time.
     pub(super) fn of(study: &Study, marked: Option<Lane>) -> Result<Option<Self>> {
@@ -82,18 +166,8 @@ impl Durations {
 
     /// The first pass finds each name's range, so that the second can bin a narrow one finely.
     fn from(study: &Study, marked: Option<Lane>, are_kernels: bool) -> Result<Option<Self>> {
-        let Study { capture, matches, window } = study;
-        let shelves: &[_] = if are_kernels { &[Shelf::Work] } else { &[Shelf::Mpi, Shelf::States] };
-        let by_rank = capture.each_rank(shelves, |rank, events| {
-            let mut sums = FxHashMap::default();
-            for (name, ns, _) in samples(events, window.of_rank(matches, rank)) {
-                Sum { total_ns: ns.into(), count: 1, min_ns: ns, max_ns: ns }
-                    .add_to(&mut sums, name);
-            }
-            sums
-        })?;
-        let mut sums = FxHashMap::default();
-        by_rank.into_iter().flatten().for_each(|(name, sum)| sum.add_to(&mut sums, name));
+        let (capture, Sums(sums)) =
+            (&study.capture, study.sum_ranks(&SumDurations { are_kernels })?);
         if sums.is_empty() {
             return Ok(None);
         }
@@ -101,20 +175,9 @@ impl Durations {
         top.sort_by_key(|&(name, sum)| (-sum.total_ns, capture.text(name)));
         top.truncate(MAX_SHOWN);
 
-        let by_rank = capture.each_rank(shelves, |rank, events| {
-            let mut bins = vec![[[0; BINS]; 2]; top.len()];
-            for (name, ns, device) in samples(events, window.of_rank(matches, rank)) {
-                let Some(at) = top.iter().position(|&(known, _)| known == name) else { continue };
-                let gpu = device.map(|index| capture.devices[index as usize].number);
-                let own = Lane { rank: capture.number(rank), gpu };
-                let is_marked = marked.is_some_and(|lane| lane.meets(own));
-                bins[at][usize::from(is_marked)][top[at].1.bin(ns)] += 1;
-            }
-            bins
-        })?;
+        let Bins(bins) =
+            study.sum_ranks(&BinDurations { are_kernels, top: top.clone(), marked })?;
         let histogram = |(at, &(name, sum)): (usize, &(NameId, Sum))| {
-            let of =
-                |side: usize, bin: usize| by_rank.iter().map(|own| own[at][side][bin]).sum::<u64>();
             let Sum { total_ns, count, min_ns, max_ns } = sum;
             Histogram {
                 name: capture.text(name).into(),
@@ -122,8 +185,8 @@ impl Durations {
                 count,
                 min_ns,
                 max_ns,
-                counts: std::array::from_fn(|bin| of(0, bin) + of(1, bin)),
-                marked: std::array::from_fn(|bin| of(1, bin)),
+                counts: std::array::from_fn(|bin| bins[at * BINS + bin][0]),
+                marked: std::array::from_fn(|bin| bins[at * BINS + bin][1]),
             }
         };
         Ok(Some(Self {

@@ -3,9 +3,11 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+use serde::{Deserialize, Serialize};
 use wakeline_model::{Kind, Result};
 
 use super::{Lanes, waits};
+use crate::tasks::Task;
 use crate::{Cover, Events, Occupation, Shelf, Span, Study};
 
 const MAX_SLICES: i64 = 160;
@@ -13,7 +15,7 @@ const MAX_SLICES: i64 = 160;
 const MAX_ROWS: usize = 96;
 
 /// A rank, or one GPU of a rank that has several.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Lane {
     pub rank: u32,
     pub gpu: Option<u32>,
@@ -27,7 +29,7 @@ impl Lane {
 }
 
 /// What counts as computing.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Basis {
     Kernels,
     /// The mean over a rank's threads.
@@ -36,7 +38,7 @@ pub enum Basis {
 }
 
 /// They add up to the window.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct Spent {
     pub compute_ns: i64,
     pub copy_ns: i64,
@@ -44,8 +46,8 @@ pub struct Spent {
     pub idle_ns: i64,
 }
 
-#[derive(Default)]
-pub(super) struct Profile {
+#[derive(Default, Serialize, Deserialize)]
+pub struct Profile {
     /// By slice, the share in which it computes; empty if that is unknown.
     computing: Vec<f32>,
     pub spent: Option<Spent>,
@@ -115,18 +117,34 @@ fn spread(span: Span, edges: &[i64], sums: &mut [i128]) {
     }
 }
 
+/// Cuts each lane at the edges.
+#[derive(Serialize, Deserialize)]
+pub struct Slice {
+    basis: Basis,
+    lanes: Vec<(usize, Option<u32>)>,
+    edges: Vec<i64>,
+}
+
+impl Task for Slice {
+    type Output = Vec<Profile>;
+
+    fn shelves(&self) -> Vec<Shelf> {
+        vec![Shelf::Mpi, if self.basis == Basis::States { Shelf::States } else { Shelf::Work }]
+    }
+
+    fn run(&self, study: &Study, rank: usize, events: &Events) -> Vec<Profile> {
+        let own_time = |&time: &i64| study.matches.clocks.own_time(rank, time);
+        let edges: Vec<_> = self.edges.iter().map(own_time).collect();
+        let from = |rank| self.lanes.partition_point(|key| key.0 < rank);
+        let own = self.lanes[from(rank)..from(rank + 1)].iter();
+        own.map(|&(_, device)| profile(events, self.basis, device, &edges)).collect()
+    }
+}
+
 /// One for each lane.
 pub(super) fn profiles(study: &Study, lanes: &Lanes, edges: &[i64]) -> Result<Vec<Profile>> {
-    let basis = basis(study);
-    let shelves = [Shelf::Mpi, if basis == Basis::States { Shelf::States } else { Shelf::Work }];
-    let by_rank = study.capture.each_rank(&shelves, |rank, events| {
-        let own_time = |&time: &i64| study.matches.clocks.own_time(rank, time);
-        let edges: Vec<_> = edges.iter().map(own_time).collect();
-        let from = |rank| lanes.keys.partition_point(|key| key.0 < rank);
-        let own = lanes.keys[from(rank)..from(rank + 1)].iter();
-        own.map(|&(_, device)| profile(events, basis, device, &edges)).collect::<Vec<_>>()
-    })?;
-    Ok(by_rank.into_iter().flatten().collect())
+    let task = Slice { basis: basis(study), lanes: lanes.keys.clone(), edges: edges.into() };
+    Ok(study.each_rank(&task)?.into_iter().flatten().collect())
 }
 
 fn profile(events: &Events, basis: Basis, device: Option<u32>, edges: &[i64]) -> Profile {

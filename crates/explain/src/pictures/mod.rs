@@ -11,7 +11,9 @@ use wakeline_model::Result;
 use crate::skeleton::OpId;
 use crate::stragglers::{Iterations, Stragglers};
 use crate::{Span, Study};
+pub(crate) use durations::{BinDurations, SumDurations};
 pub use durations::{Durations, Histogram};
+pub(crate) use heat::Slice;
 pub use heat::{Basis, HeatMap, Lane, Row, Spent};
 pub use matrix::{Cell, Matrices, Matrix};
 

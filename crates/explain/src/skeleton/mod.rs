@@ -4,6 +4,7 @@ mod kernels;
 mod mpi;
 mod roles;
 
+use serde::{Deserialize, Serialize};
 use wakeline_matching::messages::{Communicators, Half};
 use wakeline_model::detail::Link;
 use wakeline_model::{Event, Kind, NameId, Result, Tally, TrackId};
@@ -12,13 +13,13 @@ use crate::{Capture, Shelf, Span};
 pub use roles::Role;
 
 /// An operation, by its actor and its place among that actor's.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct OpId {
     pub actor: u32,
     pub index: u32,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Matched {
     No,
     Collective,
@@ -26,7 +27,7 @@ pub enum Matched {
 }
 
 /// An MPI call or a communication kernel.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Op {
     /// On its host's clock.
     pub span: Span,
@@ -75,7 +76,7 @@ impl Op {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Seat {
     Thread(TrackId),
     /// An index into the capture's devices.
@@ -83,7 +84,7 @@ pub enum Seat {
 }
 
 /// A thread that calls MPI, or one rank's use of one GPU.
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Actor {
     /// An index into the job's ranks.
     pub rank: usize,
@@ -96,7 +97,7 @@ pub struct Actor {
 }
 
 /// The first work that the host asked of a GPU at the end, and that never reached its records.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Pending {
     pub since: i64,
     /// Of the NCCL call, if it has a range.
@@ -106,7 +107,7 @@ pub struct Pending {
 }
 
 /// What is known about who shares a sequence of collectives.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Identity {
     Mpi(u32),
     /// MPI calls without a recorded communicator.
@@ -117,13 +118,13 @@ pub enum Identity {
 }
 
 /// One rank's collectives that are taken to be on one communicator, in the order of their issue.
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Sequence {
     pub identity: Identity,
     pub ops: Vec<OpId>,
 }
 
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct Skeleton {
     /// By rank; a rank's threads come first, and of those the one with the most calls.
     pub actors: Vec<Actor>,
@@ -136,6 +137,7 @@ pub struct Skeleton {
 }
 
 impl Skeleton {
+    /// The leader gets all of it, and the others none.
     pub fn of(capture: &Capture) -> Result<Self> {
         let views = capture.run.job.sources.iter().flat_map(|about| &about.communicators);
         let communicators = Communicators::new(views);
@@ -144,14 +146,18 @@ impl Skeleton {
             // Other links, such as those between threads, are no messages.
             && capture.run.job.sources.iter().any(|about| about.has_lines());
         let shelves = [Shelf::Work, Shelf::Calls, Shelf::Mpi, Shelf::Talks];
-        let parts = capture.each_rank(&shelves, |rank, events| {
-            let mut part = Self::default();
-            mpi::add(&mut part, (capture, rank, events), &communicators, are_paired);
-            kernels::add(&mut part, capture, rank, events);
-            part
-        })?;
+        let parts = capture.each_own_rank(
+            &shelves,
+            |_| true,
+            |rank, events| {
+                let mut part = Self::default();
+                mpi::add(&mut part, (capture, rank, events), &communicators, are_paired);
+                kernels::add(&mut part, capture, rank, events);
+                part
+            },
+        )?;
         let mut all = Self::default();
-        for mut part in parts {
+        for mut part in capture.in_rank_order(parts)? {
             let ops = part.sequences.iter_mut().flat_map(|sequence| &mut sequence.ops);
             ops.for_each(|op| op.actor += all.actors.len() as u32);
             all.actors.append(&mut part.actors);

@@ -1,8 +1,9 @@
 //! What an MPI call or a communication kernel does, by its name.
 
+use serde::{Deserialize, Serialize};
 use wakeline_matching::messages::Operation;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Role {
     /// A collective that nobody can leave before all have entered.
     AllToAll,

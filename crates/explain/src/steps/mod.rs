@@ -3,10 +3,12 @@
 mod ranges;
 mod repetition;
 
+use serde::{Deserialize, Serialize};
 use wakeline_model::{NameId, Result};
 
 use crate::robust::{median, quantile, share, spread};
-use crate::{Capture, Events, Shelf, Span};
+use crate::tasks::Task;
+use crate::{Capture, Events, Shelf, Span, Study};
 
 /// More slow steps than this at the start are a trend, and no warm-up.
 const MAX_WARM_UP: usize = 10;
@@ -14,7 +16,7 @@ const MAX_WARM_UP: usize = 10;
 const SAMPLE: usize = 4;
 
 /// What marks an iteration on every rank.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Anchor {
     /// Ranges of a family of names, or of exactly one name.
     Range { family: u64, exact: Option<NameId>, label: String },
@@ -30,21 +32,47 @@ pub struct Steps {
     pub partial: usize,
 }
 
+/// Looks at one rank, and gives its anchor or else the candidates for one.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct FindAnchor {
+    rank: usize,
+    wanted: Option<String>,
+}
+
+impl Task for FindAnchor {
+    type Output = Result<Anchor, Vec<repetition::Candidate>>;
+
+    fn shelves(&self) -> Vec<Shelf> {
+        Anchor::SHELVES.into()
+    }
+
+    fn is_about(&self, rank: usize) -> bool {
+        rank == self.rank
+    }
+
+    fn run(&self, Study { capture, .. }: &Study, rank: usize, events: &Events) -> Self::Output {
+        let activity = capture.activity[rank].unwrap_or_default();
+        let marked = ranges::choose(capture, events, activity, self.wanted.as_deref());
+        marked.ok_or_else(|| repetition::candidates(capture, events))
+    }
+}
+
 impl Anchor {
+    pub(crate) const SHELVES: [Shelf; 4] = [Shelf::Work, Shelf::Calls, Shelf::Mpi, Shelf::Ranges];
+
     /// `wanted` is the text of the range that the user says is an iteration.
-    pub fn find(capture: &Capture, wanted: Option<&str>) -> Result<Option<Self>> {
+    pub fn find(study: &Study, wanted: Option<&str>) -> Result<Option<Self>> {
+        let capture = &study.capture;
         let active: Vec<_> =
             (0..capture.rank_count()).filter(|&rank| capture.activity[rank].is_some()).collect();
         let count = SAMPLE.min(active.len());
         let mut sample = Vec::new();
         for rank in (0..count).map(|at| active[at * (active.len() - 1) / (count - 1).max(1)]) {
-            let events =
-                capture.load(rank, &[Shelf::Work, Shelf::Calls, Shelf::Mpi, Shelf::Ranges])?;
-            let activity = capture.activity[rank].unwrap_or_default();
-            if let Some(anchor) = ranges::choose(capture, &events, activity, wanted) {
-                return Ok(Some(anchor));
+            match study.each_rank(&FindAnchor { rank, wanted: wanted.map(String::from) })?.remove(0)
+            {
+                Ok(anchor) => return Ok(Some(anchor)),
+                Err(candidates) => sample.push(candidates),
             }
-            sample.push(repetition::candidates(capture, &events));
         }
         match wanted {
             Some(text) => Err(wakeline_model::Error::request(

@@ -1,6 +1,7 @@
 //! Iterations from the kernels and MPI calls that come again after the same amount of others.
 
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 use wakeline_model::NameId;
 
 use super::{Anchor, Steps, regular_share};
@@ -12,6 +13,7 @@ const MAX_NAMES: usize = 64;
 /// How often a name may occur in one iteration.
 const MAX_EVERY: usize = 64;
 
+#[derive(Serialize, Deserialize)]
 pub struct Candidate {
     name: NameId,
     every: usize,

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 use wakeline_model::text::without_version;
 use wakeline_model::{NameId, Result};
 
@@ -11,6 +12,7 @@ use super::workers::{Table, Worker};
 use super::{Cause, Counter, Place, Straggler};
 use crate::patterns::{family, family_key};
 use crate::robust::{median, share};
+use crate::tasks::Task;
 use crate::{Capture, Cover, Events, Occupation, Shelf, Study};
 
 const MAX_PLACES: usize = 3;
@@ -19,28 +21,49 @@ const LOADING: [&str; 8] =
 const HEALTH: [&str; 6] = ["clock", "frequency", "power", "throttl", "temperature", "thermal"];
 
 /// One worker in the steps in question.
-#[derive(Default)]
-struct Account {
+#[derive(Default, Serialize, Deserialize)]
+pub struct Account {
     /// By name: time, and threads launched.
     kernels: FxHashMap<NameId, (i64, f64)>,
-    /// By kind and family: a name, the time lost in it, and its length.
-    phases: FxHashMap<(&'static str, u64), (NameId, i64, i64)>,
+    /// By whether it is a call, and by family: a name, the time lost in it, and its length.
+    phases: FxHashMap<(bool, u64), (NameId, i64, i64)>,
     /// The time that the phases are to explain: idle, or outside MPI if there is no GPU.
     gaps: i64,
     instructions: Option<u64>,
 }
 
+/// By rank, the accounts to make: each with its number, a device and its steps.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Audit(BTreeMap<usize, Vec<(usize, Option<u32>, Cover)>>);
+
+impl Task for Audit {
+    type Output = Vec<(usize, Account)>;
+
+    fn shelves(&self) -> Vec<Shelf> {
+        Shelf::ALL.into()
+    }
+
+    fn is_about(&self, rank: usize) -> bool {
+        self.0.contains_key(&rank)
+    }
+
+    fn run(&self, study: &Study, rank: usize, events: &Events) -> Self::Output {
+        let account = |&(number, device, ref during): &(_, _, Cover)| {
+            (number, Account::of(&study.capture, events, device, during))
+        };
+        self.0[&rank].iter().map(account).collect()
+    }
+}
+
 impl Account {
-    fn of(capture: &Capture, worker: &Worker, steps: &[usize]) -> Result<Self> {
-        let (events, during) =
-            (capture.load(worker.rank, Shelf::ALL)?, worker.spans(steps.iter().copied()));
-        let occupation = Occupation::of(&events, worker.device, capture.extent);
-        let gaps = match worker.device {
-            Some(_) => occupation.idle(&during),
+    fn of(capture: &Capture, events: &Events, device: Option<u32>, during: &Cover) -> Self {
+        let occupation = Occupation::of(events, device, capture.extent);
+        let gaps = match device {
+            Some(_) => occupation.idle(during),
             None => during.without(&occupation.communication),
         };
         let mut account = Self { gaps: gaps.ns(), ..Self::default() };
-        let own = events.work.iter().filter(|work| Some(work.device) == worker.device);
+        let own = events.work.iter().filter(|work| Some(work.device) == device);
         for work in own.filter(|work| {
             work.class != crate::Class::Communication && during.contains(work.span.start)
         }) {
@@ -55,22 +78,23 @@ impl Account {
             let sum = account.kernels.entry(work.name).or_default();
             *sum = (sum.0 + work.span.ns(), sum.1 + size);
         }
-        account.add_phases(capture, &events, &gaps, &during);
+        account.add_phases(capture, events, &gaps, during);
         let readings = events.readings.iter().filter(|&&(time, ..)| gaps.contains(time - 1));
         account.instructions = readings
             .filter_map(|(.., read)| read.instructions.unsigned())
             .reduce(u64::saturating_add);
-        Ok(account)
+        account
     }
 
     fn add_phases(&mut self, capture: &Capture, events: &Events, gaps: &Cover, during: &Cover) {
-        let ranges = events.ranges.iter().map(|range| ("range", range.name, range.span));
-        let calls = events.calls.iter().map(|call| ("call", call.name, call.span));
+        let ranges = events.ranges.iter().map(|range| (false, range.name, range.span));
+        let calls = events.calls.iter().map(|call| (true, call.name, call.span));
         let mut spans = FxHashMap::<_, (NameId, Vec<_>)>::default();
-        for (kind, name, span) in ranges.chain(calls).filter(|&(.., span)| during.within(span) > 0)
+        for (is_call, name, span) in
+            ranges.chain(calls).filter(|&(.., span)| during.within(span) > 0)
         {
             spans
-                .entry((kind, family_key(capture.text(name))))
+                .entry((is_call, family_key(capture.text(name))))
                 .or_insert((name, Vec::new()))
                 .1
                 .push(span);
@@ -87,16 +111,22 @@ impl Account {
 }
 
 pub fn explain(study: &Study, table: &Table, outliers: Vec<Outlier>) -> Result<Vec<Straggler>> {
-    let capture = &study.capture;
-    capture.context.map(outliers, |outlier| {
-        let (worker, other) = (&table.workers[outlier.worker], &table.workers[outlier.peer]);
-        let shared: Vec<_> =
-            outlier.steps.iter().copied().filter(|&step| other.steps[step].is_some()).collect();
-        let (own, peer) =
-            (Account::of(capture, worker, &shared)?, Account::of(capture, other, &shared)?);
+    let (capture, mut audit) = (&study.capture, Audit::default());
+    for (number, outlier) in outliers.iter().enumerate() {
+        let pair = [outlier.worker, outlier.peer].map(|index| &table.workers[index]);
+        let shared = outlier.steps.iter().copied().filter(|&step| pair[1].steps[step].is_some());
+        for (number, worker) in (2 * number..).zip(pair) {
+            let wanted = (number, worker.device, worker.spans(shared.clone()));
+            audit.0.entry(worker.rank).or_default().push(wanted);
+        }
+    }
+    let accounts: BTreeMap<_, _> = study.each_rank(&audit)?.into_iter().flatten().collect();
+    let straggler = |(number, outlier): (usize, Outlier)| {
+        let worker = &table.workers[outlier.worker];
+        let (own, peer) = (&accounts[&(2 * number)], &accounts[&(2 * number + 1)]);
         let (cause, places, slowdown) = match worker.device {
-            Some(_) if outlier.is_busy => in_kernels(capture, &own, &peer),
-            _ => on_host(capture, worker, &own, &peer),
+            Some(_) if outlier.is_busy => in_kernels(capture, own, peer),
+            _ => on_host(capture, worker, own, peer),
         };
         let spans = worker.spans(outlier.steps.iter().copied());
         let when = spans.spans().iter().copied().reduce(crate::Span::hull).unwrap_or_default();
@@ -110,7 +140,7 @@ pub fn explain(study: &Study, table: &Table, outliers: Vec<Outlier>) -> Result<V
                 Cause::LateHost => capture.number(worker.rank) != 0,
                 _ => false,
             };
-        Ok(Straggler {
+        Straggler {
             slowdown,
             is_persistent: outlier.is_persistent,
             moves: outlier.moves,
@@ -120,8 +150,9 @@ pub fn explain(study: &Study, table: &Table, outliers: Vec<Outlier>) -> Result<V
             places,
             is_of_its_node,
             ..Straggler::new(study, (worker.rank, worker.device), cause, outlier.lost_ns)
-        })
-    })
+        }
+    };
+    Ok(outliers.into_iter().enumerate().map(straggler).collect())
 }
 
 type Finding = (Cause, Vec<Place>, Option<f64>);
@@ -152,10 +183,11 @@ fn in_kernels(capture: &Capture, own: &Account, peer: &Account) -> Finding {
 /// The innermost range that holds most of the excess, and the CUDA call if one does.
 fn on_host(capture: &Capture, worker: &Worker, own: &Account, peer: &Account) -> Finding {
     let mut innermost = BTreeMap::<_, (i64, Place)>::new();
-    for (key @ &(kind, _), &(name, own_ns, length)) in &own.phases {
+    for (key @ &(is_call, _), &(name, own_ns, length)) in &own.phases {
+        let kind = if is_call { "call" } else { "range" };
         let (text, peer_ns) =
             (capture.text(name), peer.phases.get(key).map_or(0, |&(_, ns, _)| ns));
-        let name = if kind == "call" { without_version(text).into() } else { family(text) };
+        let name = if is_call { without_version(text).into() } else { family(text) };
         let is_inner = |(known, place): &(i64, Place)| (length, &name) < (*known, &place.name);
         if (own_ns - peer_ns) * 3 > (own.gaps - peer.gaps).max(0) * 2
             && innermost.get(kind).is_none_or(is_inner)

@@ -20,9 +20,11 @@ use crate::Study;
 use crate::matches::{Communication, HostClock};
 use crate::steps::Anchor;
 pub use bubbles::Bubble;
+pub(crate) use causes::Audit;
 pub use critical_path::CriticalPath;
 pub use hangs::Hang;
 pub use iterations::Iterations;
+pub(crate) use workers::TimeSteps;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -143,7 +145,7 @@ impl Stragglers {
     /// `iteration` names the NVTX range that is one, if the user does.
     pub fn of(study: &Study, iteration: Option<&str>) -> Result<Self> {
         let Study { capture, matches, window } = study;
-        let anchor = Anchor::find(capture, iteration)?;
+        let anchor = Anchor::find(study, iteration)?;
         let table = workers::Table::of(study, anchor.as_ref())?;
         let iterations =
             anchor.filter(|_| table.has_steps).map(|anchor| Iterations::of(study, &anchor, &table));

@@ -1,14 +1,16 @@
 //! How each worker spends each step. A worker is a rank's use of one GPU, or a rank without any.
 
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 use wakeline_model::{NameId, Result};
 
 use crate::robust::median;
 use crate::skeleton::{Role, Seat};
 use crate::steps::{Anchor, Steps};
+use crate::tasks::Task;
 use crate::{Class, Cover, Events, Occupation, Shelf, Span, Study};
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Spent {
     /// On its own clock.
     pub span: Span,
@@ -26,6 +28,7 @@ impl Spent {
     }
 }
 
+#[derive(Serialize, Deserialize)]
 pub struct Worker {
     pub rank: usize,
     pub device: Option<u32>,
@@ -47,27 +50,36 @@ pub struct Table {
     pub has_steps: bool,
 }
 
+#[derive(Serialize, Deserialize)]
+pub struct TimeSteps(Option<Anchor>);
+
+impl Task for TimeSteps {
+    type Output = Vec<Worker>;
+
+    fn shelves(&self) -> Vec<Shelf> {
+        Anchor::SHELVES.into()
+    }
+
+    fn run(&self, study: &Study, rank: usize, events: &Events) -> Vec<Worker> {
+        let window = study.window.of_rank(&study.matches, rank);
+        let mut steps = match &self.0 {
+            Some(anchor) => anchor.cut(&study.capture, rank, events),
+            None => Steps { whole: vec![shared_part(study, rank, window)], partial: 0 },
+        };
+        steps.whole.retain(|step| !study.window.is_cut || window.hull(*step) == window);
+        let devices = events.devices();
+        let alone = (devices.is_empty() && !events.mpi.is_empty()).then_some(None);
+        let seats = devices.into_iter().map(Some).chain(alone);
+        seats.map(|device| Worker::new(study, (rank, device), events, &steps)).collect()
+    }
+}
+
 impl Table {
     pub fn of(study: &Study, anchor: Option<&Anchor>) -> Result<Self> {
-        let shelves = [Shelf::Work, Shelf::Calls, Shelf::Mpi, Shelf::Ranges];
-        let by_rank = study.capture.each_rank(&shelves, |rank, events| {
-            let window = study.window.of_rank(&study.matches, rank);
-            let mut steps = match anchor {
-                Some(anchor) => anchor.cut(&study.capture, rank, events),
-                None => Steps { whole: vec![shared_part(study, rank, window)], partial: 0 },
-            };
-            steps.whole.retain(|step| !study.window.is_cut || window.hull(*step) == window);
-            let devices = events.devices();
-            let seats = devices
-                .iter()
-                .copied()
-                .map(Some)
-                .chain((devices.is_empty() && !events.mpi.is_empty()).then_some(None));
-            seats
-                .map(|device| Worker::new(study, (rank, device), events, &steps))
-                .collect::<Vec<_>>()
-        })?;
+        let by_rank = study.each_rank(&TimeSteps(anchor.cloned()))?;
         let mut workers: Vec<_> = by_rank.into_iter().flatten().collect();
+        // Not before, as the ids may be others in the process that made it.
+        workers.iter_mut().for_each(|one| one.kernels.sort_unstable_by_key(|&(name, _)| name.0));
         let step_count = line_up(study, &mut workers);
         if step_count == 0 && anchor.is_some() {
             return Self::of(study, None);
@@ -113,8 +125,6 @@ impl Worker {
         for work in inside.filter(|work| Some(work.device) == device && work.class != Class::Copy) {
             *kernels.entry(work.name).or_default() += 1;
         }
-        let mut kernels: Vec<_> = kernels.into_iter().collect();
-        kernels.sort_unstable_by_key(|&(name, _)| name.0);
         let first_exchange = sends.clone().find(|span| span.end > typical.start);
         let before = first_exchange.map_or(typical, |first| Span::new(typical.start, first.start));
         let leads = occupation.compute.within(before) * 200 > occupation.compute.within(typical);
@@ -123,7 +133,7 @@ impl Worker {
             device,
             steps: steps.whole.iter().map(spent).collect(),
             partial: steps.partial,
-            kernels,
+            kernels: kernels.into_iter().collect(),
             leads,
             exchanges: sends.filter(|span| typical.hull(*span) == typical).count(),
         }

@@ -1,9 +1,10 @@
 //! A map from a slot's keys, which are mostly the ids of names and so small and dense.
 
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 
 /// Values are above 0. An array is a quarter of a hash table's size, and stays in the cache.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct KeyMap {
     /// 0 for none.
     dense: Vec<u32>,

@@ -16,6 +16,7 @@ mod values;
 
 use std::collections::BTreeMap;
 
+use serde::{Deserialize, Serialize};
 use wakeline_model::{Domain, Job, Names, Timeline};
 
 use dictionary::Dictionary;
@@ -25,7 +26,7 @@ use text::Snippet;
 pub use text::Text;
 pub use usage::Usage;
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Style {
     /// Label every host thread `THREAD 1.task.row`.
     pub hide_thread_names: bool,

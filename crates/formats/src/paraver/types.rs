@@ -1,5 +1,6 @@
 //! The event types, and how each one's values are numbered.
 
+use serde::{Deserialize, Serialize};
 use wakeline_model::{Kind, NameId};
 
 /// A list of labelled values. Types with the same list number their labels together.
@@ -27,7 +28,7 @@ pub enum List {
 macro_rules! fixed_types {
     ($($name:ident $number:literal $label:literal $list:expr,)*) => {
         /// A type whose number never changes.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
         pub enum Fixed { $($name,)* }
 
         impl Fixed {
@@ -130,7 +131,7 @@ fixed_types! {
 }
 
 /// What a record has a value for. All but `Fixed` get their type once the trace is known.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Slot {
     Fixed(Fixed),
     /// The push/pop ranges of a domain.
@@ -155,7 +156,7 @@ pub enum Slot {
 }
 
 /// Paraver's values are whole and not negative, so other numbers need types of their own.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum Form {
     Number { is_real: bool, is_negated: bool },
     Text,

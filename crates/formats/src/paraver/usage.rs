@@ -1,13 +1,14 @@
 //! Finds out which types and labels a trace needs, before any of it is written.
 
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 use wakeline_model::{Census, Loss, NameId, Record, Tally};
 
 use super::describe::{Sink, describe};
 use super::key_map::KeyMap;
 use super::types::{Fixed, Slot};
 
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Used {
     pub keys: KeyMap,
     /// Of a field, the time and position of its first appearance; of a counter, its lowest id.
@@ -29,8 +30,10 @@ impl Used {
     }
 }
 
+#[derive(Serialize, Deserialize)]
 pub struct Usage {
-    fixed: Box<[Used; Fixed::ALL.len()]>,
+    /// One for each.
+    fixed: Vec<Used>,
     /// By domain.
     ranges: Vec<Used>,
     others: FxHashMap<Slot, Used>,
@@ -39,7 +42,7 @@ pub struct Usage {
 
 impl Default for Usage {
     fn default() -> Self {
-        let fixed = Box::new(std::array::from_fn(|_| Used::default()));
+        let fixed = vec![Used::default(); Fixed::ALL.len()];
         Self {
             fixed,
             ranges: Vec::new(),
@@ -51,7 +54,7 @@ impl Default for Usage {
 
 impl Usage {
     pub(super) fn into_slots(self) -> Vec<(Slot, Used)> {
-        let fixed = Fixed::ALL.iter().map(|&fixed| Slot::Fixed(fixed)).zip(*self.fixed);
+        let fixed = Fixed::ALL.iter().map(|&fixed| Slot::Fixed(fixed)).zip(self.fixed);
         fixed
             .chain((0..).map(Slot::Ranges).zip(self.ranges))
             .chain(self.others)
@@ -70,7 +73,7 @@ impl Census for Usage {
 
     fn merge(&mut self, other: Self) {
         self.states.extend(other.states);
-        self.fixed.iter_mut().zip(*other.fixed).for_each(|(own, more)| own.merge(more));
+        self.fixed.iter_mut().zip(other.fixed).for_each(|(own, more)| own.merge(more));
         self.ranges.resize(self.ranges.len().max(other.ranges.len()), Used::default());
         self.ranges.iter_mut().zip(other.ranges).for_each(|(own, more)| own.merge(more));
         other

@@ -8,6 +8,7 @@ mod mailbox;
 mod poster;
 
 use bytemuck::{Pod, Zeroable};
+use serde::{Deserialize, Serialize};
 use wakeline_model::TrackId;
 
 pub use communicators::Communicators;
@@ -19,7 +20,7 @@ pub use wakeline_model::mpi::Operation;
 pub const ANY: i64 = -1;
 
 /// A send or a receive. Ranks are those of the world communicator.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable, Serialize, Deserialize)]
 #[repr(C)]
 pub struct Half {
     pub posted: i64,

@@ -77,7 +77,11 @@ pub fn run(args: &Args) -> Result<()> {
         ranks: args.filters.ranks.clone(),
         ..Selection::default()
     };
-    let context = args.running.context()?;
+    let is_paraver = args.output.extension().is_some_and(|end| end == "prv" || end == "gz");
+    let context = if is_paraver { args.running.context() } else { args.running.own_context() }?;
+    if !is_paraver && crate::cluster::post().is_some_and(|post| post.size > 1) {
+        context.progress.remark("one process does all, as only a .prv is written in parallel");
+    }
     let open = || Inputs::open(&context, &args.inputs, &args.reading.input_options());
     if args.output.extension().is_some_and(|extension| extension == "otf2") {
         let mut files = otf2::Files::create(&args.output, args.force)?;

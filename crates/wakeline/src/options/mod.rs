@@ -93,8 +93,15 @@ impl Running {
         Resources { jobs, memory: self.memory, scratch }
     }
 
+    /// Under `wakeline-mpi`, that of the whole team.
     pub fn context(&self) -> Result<Context> {
-        Context::new(self.resources(), stop_on_signals(), Box::new(Bar::new(!self.quiet)))
+        let Some(post) = crate::cluster::post() else { return self.own_context() };
+        Context::of_team(post, Some(self.resources()), Box::new(Bar::new(!self.quiet)))
+    }
+
+    pub fn own_context(&self) -> Result<Context> {
+        let stop = crate::cluster::post().map_or_else(stop_on_signals, |post| post.stop.clone());
+        Context::new(self.resources(), stop, Box::new(Bar::new(!self.quiet)))
     }
 }
 

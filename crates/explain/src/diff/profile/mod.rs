@@ -8,17 +8,19 @@ mod scope;
 mod share;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::Mutex;
 
+use serde::{Deserialize, Serialize};
 use wakeline_model::{Error, Result};
 
 use super::durations::Durations;
 use super::ledger::{self, Key, Kind, Ledger, Path};
+use crate::Study;
 use crate::robust::median;
 use crate::steps::Anchor;
-use crate::{Shelf, Study};
 use rank::RankProfile;
+pub(crate) use rank::TakeProfile;
 pub use scope::Subject;
+pub(crate) use scope::WhyMissing;
 
 /// What repeats in less of the run than this is a loop of its set-up, and not its iteration.
 const LEAST_COVERED: f64 = 0.05;
@@ -69,7 +71,7 @@ pub enum Aspect {
 }
 
 /// A rank's use of one GPU, or a rank without any.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Worker {
     pub rank: u32,
     /// Its place among its rank's.
@@ -77,7 +79,9 @@ pub struct Worker {
     pub host: Option<String>,
     pub device: Option<u32>,
     pub gpu_uuid: Option<String>,
+    #[serde(with = "ledger::shared_keys")]
     pub whole: Vec<(Key, i128)>,
+    #[serde(with = "ledger::shared_keys")]
     pub per_step: Vec<(Key, i128)>,
     /// By [`Aspect`]: the means of batches of steps.
     pub series: [Vec<f64>; 4],
@@ -88,7 +92,7 @@ pub struct Worker {
 }
 
 /// Over `count` workers, or steps of workers.
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 struct Sums {
     count: u64,
     parts: Ledger<Key>,
@@ -135,46 +139,26 @@ impl Profile {
         iteration: Option<&str>,
     ) -> Result<Self> {
         let (capture, ranks) = (&study.capture, subject.ranks(&study.capture)?);
-        let anchor = if subject.range.is_some() { None } else { Anchor::find(capture, iteration)? };
-        // Summed as they come, since the histograms of a thousand ranks would be large.
-        let total = Mutex::new(RankProfile::default());
-        capture.context.progress.begin("ranks", ranks.len() as u64);
-        let workers = capture.context.map(ranks.clone(), |rank| {
-            let events = capture.load(rank, Shelf::ALL)?;
-            let mut own = RankProfile::of(study, subject, anchor.as_ref(), rank, &events);
-            let mut total = total.lock().expect("no thread panics");
-            total.whole.add(&own.whole);
-            total.in_steps.add(&own.in_steps);
-            for (key, more) in own.durations {
-                total.durations.entry(key).or_default().merge(&more);
-            }
-            // One copy of each name then serves all workers.
-            for (key, _) in
-                own.workers.iter_mut().flat_map(|one| one.whole.iter_mut().chain(&mut one.per_step))
-            {
-                total
-                    .whole
-                    .parts
-                    .get_key_value(key)
-                    .into_iter()
-                    .for_each(|(known, _)| *key = known.clone());
-            }
-            capture.context.progress.advance(1);
-            Ok(own.workers)
-        })?;
-        let mut workers: Vec<_> = workers.into_iter().flatten().collect();
+        let anchor = if subject.range.is_some() { None } else { Anchor::find(study, iteration)? };
+        let RankProfile { mut workers, whole, in_steps, durations } =
+            study.sum_ranks(&TakeProfile {
+                subject: subject.clone(),
+                anchor: anchor.clone(),
+                ranks: ranks.clone(),
+            })?;
+        workers.sort_by_key(|worker| (worker.rank, worker.seat));
         if workers.is_empty() {
             let first = ranks.iter().find(|&&rank| capture.activity[rank].is_some());
             return Err(match (&subject.range, first) {
-                (Some(range), Some(&rank)) => scope::missing(capture, rank, range)?,
+                (Some(range), Some(&rank)) => {
+                    study.each_rank(&WhyMissing { rank, range: range.clone() })?.remove(0)
+                }
                 _ => Error::request(
                     format!("{name:?} has no event in the ranks and the time to compare"),
                     "`wakeline info` shows what each rank holds",
                 ),
             });
         }
-        let RankProfile { whole, in_steps, durations, .. } =
-            total.into_inner().expect("no thread panics");
         let marks = match (&anchor, &subject.range) {
             (Some(one @ Anchor::Repeat { every, .. }), _) => {
                 (one.source(), one.label(capture), *every)

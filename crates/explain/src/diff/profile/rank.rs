@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 use wakeline_model::NameId;
 use wakeline_model::text::without_version;
 
@@ -17,18 +18,62 @@ use crate::diff::ledger::{self, Key};
 use crate::diff::noise::batches;
 use crate::skeleton::Seat;
 use crate::steps::{Anchor, Steps};
-use crate::{Call, Class, Cover, Events, Range, Span, Study};
+use crate::tasks::{Sum, Task};
+use crate::{Call, Class, Cover, Events, Range, Shelf, Span, Study};
 
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct RankProfile {
     pub workers: Vec<Worker>,
-    pub whole: Sums,
-    pub in_steps: Sums,
+    pub(super) whole: Sums,
+    pub(super) in_steps: Sums,
     pub durations: BTreeMap<Key, Durations>,
 }
 
+#[derive(Serialize, Deserialize)]
+pub struct TakeProfile {
+    pub subject: Subject,
+    pub anchor: Option<Anchor>,
+    /// In order.
+    pub ranks: Vec<usize>,
+}
+
+impl Task for TakeProfile {
+    type Output = RankProfile;
+
+    fn shelves(&self) -> Vec<Shelf> {
+        Shelf::ALL.into()
+    }
+
+    fn is_about(&self, rank: usize) -> bool {
+        self.ranks.binary_search(&rank).is_ok()
+    }
+
+    fn run(&self, study: &Study, rank: usize, events: &Events) -> RankProfile {
+        RankProfile::of(study, &self.subject, self.anchor.as_ref(), rank, events)
+    }
+}
+
+impl Sum for RankProfile {
+    fn add(&mut self, mut other: Self) {
+        self.whole.add(&other.whole);
+        self.in_steps.add(&other.in_steps);
+        for (key, more) in other.durations {
+            self.durations.entry(key).or_default().merge(&more);
+        }
+        // One copy of each name then serves all workers.
+        let entries =
+            other.workers.iter_mut().flat_map(|one| one.whole.iter_mut().chain(&mut one.per_step));
+        for (key, _) in entries {
+            if let Some((known, _)) = self.whole.parts.get_key_value(key) {
+                *key = known.clone();
+            }
+        }
+        self.workers.append(&mut other.workers);
+    }
+}
+
 impl RankProfile {
-    pub fn of(
+    fn of(
         study: &Study,
         subject: &Subject,
         anchor: Option<&Anchor>,

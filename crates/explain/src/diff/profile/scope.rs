@@ -1,16 +1,18 @@
 //! The part of a run that one side of a comparison is about.
 
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 use wakeline_model::text::nearest;
 use wakeline_model::words::{counted, some_ranges};
 use wakeline_model::{Error, Result};
 
 use crate::patterns::is_like;
 use crate::steps::{Steps, warm_up};
-use crate::{Capture, Cover, Events, Range, Shelf, Span, Work};
+use crate::tasks::Task;
+use crate::{Capture, Cover, Events, Range, Shelf, Span, Study, Work};
 
 /// The default is the whole run.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Subject {
     /// As users number it.
     pub rank: Option<u32>,
@@ -58,9 +60,30 @@ pub fn instances(capture: &Capture, events: &Events, wanted: &str, window: Span)
 }
 
 /// Says why no rank has the range, from what one of them holds.
-pub fn missing(capture: &Capture, rank: usize, wanted: &str) -> Result<Error> {
-    let events = capture.load(rank, &[Shelf::Ranges])?;
-    let count = |pattern| instances(capture, &events, pattern, capture.extent).len();
+#[derive(Serialize, Deserialize)]
+pub struct WhyMissing {
+    pub rank: usize,
+    pub range: String,
+}
+
+impl Task for WhyMissing {
+    type Output = Error;
+
+    fn shelves(&self) -> Vec<Shelf> {
+        vec![Shelf::Ranges]
+    }
+
+    fn is_about(&self, rank: usize) -> bool {
+        rank == self.rank
+    }
+
+    fn run(&self, study: &Study, _: usize, events: &Events) -> Error {
+        missing(&study.capture, events, &self.range)
+    }
+}
+
+fn missing(capture: &Capture, events: &Events, wanted: &str) -> Error {
+    let count = |pattern| instances(capture, events, pattern, capture.extent).len();
     let stem = wanted.rsplit_once('/').map_or(wanted, |(stem, _)| stem);
     let remedy = if events.ranges.is_empty() {
         "no NVTX ranges were recorded; profile with `--trace=cuda,nvtx`".into()
@@ -73,7 +96,7 @@ pub fn missing(capture: &Capture, rank: usize, wanted: &str) -> Result<Error> {
         let advice = nearest(wanted, known.filter(|name| name.len() <= 100));
         advice.unwrap_or_else(|| "`wakeline stats -r nvtx_sum` lists the ranges".into())
     };
-    Ok(Error::request(format!("there is no NVTX range {wanted:?} to compare"), remedy))
+    Error::request(format!("there is no NVTX range {wanted:?} to compare"), remedy)
 }
 
 /// The steps that lie in the window, and how many of them are warm-up.

@@ -1,7 +1,7 @@
 //! Where a table goes: standard output, a file or a command.
 
 use std::ffi::{OsStr, OsString};
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, Write};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
@@ -114,7 +114,7 @@ fn file_name(base: &OsStr, request: &Request, format: &Format, args: &Args) -> P
 impl Target {
     pub fn medium(&self) -> Medium {
         match self {
-            Target::Console if io::stdout().is_terminal() => {
+            Target::Console if console::is_terminal() => {
                 Medium::Terminal { width: console::width() }
             }
             Target::Console => Medium::Pipe,

@@ -1,5 +1,7 @@
 //! Visits, and inclusive and exclusive time: by call path, and by name.
 
+mod forest;
+
 use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
@@ -14,6 +16,7 @@ use crate::out::Out;
 use crate::rounds::VISITED;
 use crate::view::{Part, View};
 use crate::{Data, Definition, Parameter, Request};
+use forest::{Forest, Label, Node, Sums};
 
 const DATA: &[Data] = &[Data {
     kinds: VISITED.with(Kind::CallPath),
@@ -51,13 +54,6 @@ pub const FLAT: Definition = Definition {
 fn make(request: &Request) -> Result<Box<dyn AnyAnalysis>> {
     let (is_flat, is_full) = (request.definition.name == FLAT.name, request.has("full"));
     Ok(Box::new(Profile { is_flat, is_full, is_split: request.is_split(), ..Profile::default() }))
-}
-
-#[derive(Clone, Copy, Default)]
-struct Sums {
-    visits: u64,
-    inclusive: i128,
-    exclusive: i128,
 }
 
 /// The end of a call path.
@@ -104,26 +100,6 @@ impl Merge for Profile {
             .given
             .into_iter()
             .for_each(|(source, paths)| self.given.entry(source).or_default().extend(paths));
-    }
-}
-
-/// A type and a name.
-type Label<'a> = (&'a str, &'a str);
-
-/// A row.
-#[derive(Default)]
-struct Node<'a> {
-    children: BTreeMap<Label<'a>, usize>,
-    sums: Sums,
-    /// By rank, with repeats: the inclusive time in a tree, and else the exclusive.
-    totals: Vec<(u32, i128)>,
-}
-
-impl Node<'_> {
-    fn add(&mut self, more: Sums) {
-        self.sums.visits = self.sums.visits.saturating_add(more.visits);
-        self.sums.inclusive += more.inclusive;
-        self.sums.exclusive += more.exclusive;
     }
 }
 
@@ -197,10 +173,11 @@ impl Analysis for Profile {
     }
 
     fn write(&mut self, view: &View<'_>, out: &mut Out<'_>) -> Result<()> {
-        let (mut nodes, roots) = self.join(view);
-        for (part, root) in roots {
-            let root = if self.is_flat { flatten(&mut nodes, root) } else { root };
-            self.write_part((part, root), &mut nodes, view, out)?;
+        let mut forest = self.join(view);
+        forest.add_others(view)?;
+        for (part, root) in std::mem::take(&mut forest.roots) {
+            let root = if self.is_flat { forest.flatten(root) } else { root };
+            self.write_part((part, root), &mut forest.nodes, view, out)?;
         }
         Ok(())
     }
@@ -226,8 +203,8 @@ impl Profile {
     }
 
     /// One tree for each part, by labels: several ids can have the same.
-    fn join<'a>(&mut self, view: &'a View<'_>) -> (Vec<Node<'a>>, BTreeMap<Part, usize>) {
-        let (mut nodes, mut roots) = (Vec::<Node>::new(), BTreeMap::new());
+    fn join<'a>(&mut self, view: &'a View<'_>) -> Forest<'a> {
+        let mut forest = Forest::default();
         for paths in std::mem::take(&mut self.given).into_values() {
             self.merged.push(self.nodes_of(paths));
         }
@@ -238,22 +215,15 @@ impl Profile {
                     .track
                     .map(|track| view.site(track))
                     .map_or_else(Default::default, |site| (site.part, site.rank));
-                let root = *roots.entry(part).or_insert_with(|| {
-                    nodes.push(Node::default());
-                    nodes.len() - 1
-                });
-                let place = child(
-                    &mut nodes,
-                    places.get(key.parent as usize).copied().unwrap_or(root),
-                    label(view, key),
-                );
-                nodes[place].add(sums);
+                let parent = places.get(key.parent as usize).copied();
+                let parent = parent.unwrap_or_else(|| forest.root(part));
+                let place = forest.child(parent, label(view, key));
                 let total = if self.is_flat { sums.exclusive } else { sums.inclusive };
-                nodes[place].totals.extend(view.layout.spread.then_some((rank, total)));
+                forest.nodes[place].add(sums, view.layout.spread.then_some((rank, total)));
                 places.push(place);
             }
         }
-        (nodes, roots)
+        forest
     }
 
     fn write_part(
@@ -303,37 +273,4 @@ impl Profile {
         }
         Ok(())
     }
-}
-
-fn child<'a>(nodes: &mut Vec<Node<'a>>, parent: usize, label: Label<'a>) -> usize {
-    let next = nodes.len();
-    let place = *nodes[parent].children.entry(label).or_insert(next);
-    nodes.resize_with(next.max(place + 1), Node::default);
-    place
-}
-
-/// Gives a new root with a child for each label. A recursion's inclusive time counts once.
-fn flatten(nodes: &mut Vec<Node<'_>>, root: usize) -> usize {
-    let flat = nodes.len();
-    nodes.push(Node::default());
-    let mut depths = FxHashMap::<Label, u32>::default();
-    // A label without a node is the way back out of it.
-    let mut left: Vec<_> =
-        nodes[root].children.iter().map(|(&label, &node)| (label, Some(node))).collect();
-    while let Some((label, node)) = left.pop() {
-        let depth = depths.entry(label).or_default();
-        let Some(Node { children, sums, totals }) =
-            node.map(|node| std::mem::take(&mut nodes[node]))
-        else {
-            *depth -= 1;
-            continue;
-        };
-        let row = child(nodes, flat, label);
-        nodes[row].add(Sums { inclusive: if *depth == 0 { sums.inclusive } else { 0 }, ..sums });
-        nodes[row].totals.extend(totals);
-        *depth += 1;
-        left.push((label, None));
-        left.extend(children.into_iter().map(|(label, node)| (label, Some(node))));
-    }
-    flat
 }

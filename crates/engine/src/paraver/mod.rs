@@ -1,17 +1,20 @@
 //! Writes a job as a Paraver trace.
 
+mod records;
+mod together;
+
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use wakeline_formats::gzip::{Deflater, Member, Piece};
-use wakeline_formats::paraver::{Style, Text, Usage, Writer};
-use wakeline_model::{Error, Kind, Result, Timeline};
+use wakeline_formats::paraver::{Style, Usage, Writer};
+use wakeline_model::{Census, Error, Kind, Result, Timeline};
 
 use crate::inputs::Inputs;
-use crate::ordered::in_order;
 use crate::output::Output;
-use crate::timeline::{self, Built, Selection, Sorter, Windows};
-use crate::{Context, Run};
+use crate::timeline::{self, Built, Selection};
+use crate::{Context, Order, Run};
+use records::Records;
+use together::SharedFile;
 
 /// The three files of a trace, not yet under their names.
 pub struct Files {
@@ -67,12 +70,37 @@ pub fn convert(
     for output in files.iter().flat_map(|files| [&files.prv, &files.pcf, &files.row]) {
         output.check_is_not(inputs.paths.iter().map(PathBuf::as_path))?;
     }
-    let Built { mut run, timeline, census, counts, windows } =
+    let shared = |files: &&mut Files| SharedFile::of(&files.prv, files.is_compressed);
+    let file = files.as_ref().map(shared).transpose()?;
+    context.order(Order::Convert, &(selection, style, &file))?;
+    write(context, inputs, (selection, style), file.as_ref(), files)
+}
+
+/// A follower's side of [`convert`].
+pub fn follow(context: &Context, inputs: Inputs) -> Result<()> {
+    let (selection, style, file) = context.team().hear::<(_, _, Option<SharedFile>)>()?;
+    write(context, inputs, (&selection, &style), file.as_ref(), None).map(drop)
+}
+
+fn write(
+    context: &Context,
+    inputs: Inputs,
+    (selection, style): (&Selection, &Style),
+    shared: Option<&SharedFile>,
+    files: Option<&mut Files>,
+) -> Result<Converted> {
+    let team = context.team();
+    // Opened first, as the reading may take an hour.
+    let shared = shared.filter(|_| !team.is_alone()).map(|file| file.open(team)).transpose()?;
+    let Built { mut run, timeline, census, counts, windows, names } =
         timeline::build::<Usage>(context, inputs, selection)?;
-    let writer = Writer::new(&run.job, &timeline, &run.catalog.names, census, style);
+    let census = team.with_common_ids().agree(census, Census::merge)?;
+    let names = names.as_ref().unwrap_or(&run.catalog.names);
+    let writer = Writer::new(&run.job, &timeline, names, census, style);
     run.account.warnings.extend(writer.warning());
-    if let Some(files) = files {
-        let Files { prv, pcf, row, is_compressed } = files;
+    let records =
+        |is_compressed| Records { context, writer: &writer, windows: &windows, is_compressed };
+    if let Some(Files { prv, pcf, row, is_compressed }) = files {
         let mut labels = || {
             writer
                 .pcf(|text| pcf.write(text.as_bytes()))
@@ -81,41 +109,15 @@ pub fn convert(
         let mut written = Ok(());
         context.pool.in_place_scope(|scope| {
             scope.spawn(|_| written = labels());
-            write_records(context, &writer, &windows, (prv, *is_compressed))
+            match &shared {
+                Some(file) => file.write(records(*is_compressed)).map(|bytes| prv.bytes = bytes),
+                None => records(*is_compressed).write_alone(prv),
+            }
         })?;
         written?;
+    } else if let Some(file) = &shared {
+        file.write(records(file.is_compressed()))?;
     }
     drop(writer);
     Ok(Converted { run, timeline, counts, left_out: Vec::new() })
-}
-
-fn write_records(
-    context: &Context,
-    writer: &Writer,
-    windows: &Windows,
-    (prv, is_compressed): (&mut Output, bool),
-) -> Result<()> {
-    // Events, their edges and a few pieces of text per thread.
-    let per_worker = windows.bytes.iter().max().unwrap_or(&0) * 12 + 1;
-    let workers = context.jobs().min((context.memory / per_worker) as usize).max(1);
-    context.progress.begin("writing", windows.bytes.iter().sum());
-    let mut member = is_compressed.then(Member::default);
-    if member.is_some() {
-        prv.write(&Member::HEADER)?;
-    }
-    let start = || (Sorter::default(), is_compressed.then(Deflater::default));
-    let make = |(sorter, deflater): &mut (Sorter, Option<Deflater>), window, piece: &mut Piece| {
-        let header = if window == 0 { writer.header() } else { String::new() };
-        let mut text = Text::new(&mut piece.bytes, &header);
-        windows.visit(window, sorter, |edge| writer.record(edge, &mut text))?;
-        drop(text);
-        deflater.iter_mut().for_each(|deflater| deflater.compress(piece));
-        context.progress.advance(windows.bytes[window]);
-        Ok(())
-    };
-    in_order(context, (workers, windows.bytes.len()), start, make, |piece| {
-        member.iter_mut().for_each(|member| member.add(piece));
-        prv.write(&piece.bytes)
-    })?;
-    member.map_or(Ok(()), |member| prv.write(&member.trailer()))
 }
