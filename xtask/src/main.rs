@@ -5,6 +5,7 @@ mod conformance;
 mod corpus;
 mod dist;
 mod gpu;
+mod mpi;
 mod peers;
 mod process;
 mod rivals;

@@ -54,6 +54,12 @@ pub enum Case {
     Efficiency,
     /// efficiency and stragglers on ten times the ranks, and on 512 ranks with 51 M events
     ManyRanks,
+    /// wakeline-mpi on 30 M events: two single-threaded processes against one
+    ClusterSpeed,
+    /// wakeline-mpi on 4,096 simulated ranks: memory, traffic and the leader's own time
+    ClusterRanks,
+    /// What wakeline-mpi sends for more kernels, collectives and ranks
+    ClusterTraffic,
     /// The first picture of 3 M events, against Perfetto's trace processor
     View,
     /// view on 512 ranks with 100 M events: requests against 1 M events, frames, memory, opening again
@@ -97,6 +103,9 @@ impl Case {
             Self::Store => super::store::against_exports(runner),
             Self::Sql => super::store::sql(runner),
             Self::Efficiency => super::explain::against_stats(runner),
+            Self::ClusterSpeed => super::cluster::speed(runner),
+            Self::ClusterRanks => super::cluster::ranks(runner),
+            Self::ClusterTraffic => super::cluster::traffic(runner),
             Self::View => super::view::first_picture(runner),
             Self::HugeView => super::view::huge(runner),
             Self::ManyRanks => super::explain::growth(runner),

@@ -1,6 +1,7 @@
 //! `cargo xtask bench`: measures speed and memory against the targets, on two cores.
 
 mod cases;
+mod cluster;
 mod explain;
 mod inputs;
 mod measure;

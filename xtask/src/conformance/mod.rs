@@ -5,6 +5,7 @@
 
 mod browser;
 mod clpeak;
+mod cluster;
 mod converter;
 mod diff;
 mod efficiency;
@@ -88,6 +89,8 @@ enum Part {
     Perfetto,
     /// Stores and exports of every format; with --full, in pandas, Polars, DuckDB and nsys-ai
     Store,
+    /// wakeline-mpi against wakeline; with --full, with 1, 2, 3 and 8 processes under both MPIs
+    Cluster,
     /// record of a real torchrun job; only when named, or with --full
     Torch,
     /// record of clpeak on an OpenCL device; only when named, or with --full
@@ -153,6 +156,7 @@ fn check_part(part: Part, options: &Options, wakeline: &Path) -> Result<bool> {
         Part::Rocm => rocm::run(&corpus()?, wakeline),
         Part::Perfetto => perfetto::run(&corpus()?, wakeline),
         Part::Store => store::run(&corpus()?, (full, &options.only), wakeline),
+        Part::Cluster => cluster::run(&corpus()?, full, wakeline),
         Part::Torch => torch::run(wakeline),
         Part::Opencl => clpeak::run(wakeline),
         Part::Programs => programs::run(wakeline),

@@ -3,10 +3,13 @@
 //! Each test builds synthetic exports, runs the program in a sandbox, and reads the result with
 //! the independent checker. Nsight Systems is never run: `support/nsys.sh` stands in for it.
 
+#[path = "../common/mpi_settings.rs"]
+mod mpi_settings;
 mod support;
 
 mod alignment;
 mod bad_inputs;
+mod cluster;
 mod conventions;
 mod counters;
 mod cuda;

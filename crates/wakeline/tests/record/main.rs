@@ -11,6 +11,8 @@ mod flags;
 mod functions;
 mod jobs;
 mod mpi;
+#[path = "../common/mpi_settings.rs"]
+mod mpi_settings;
 mod nvtx;
 mod openmp;
 mod os;

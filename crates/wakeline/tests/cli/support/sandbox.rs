@@ -148,7 +148,7 @@ impl Sandbox {
         serde_json::from_str(&outcome.stdout).expect("stdout is one JSON value")
     }
 
-    fn command_of(&self, program: impl AsRef<OsStr>, line: &str) -> Command {
+    pub fn command_of(&self, program: impl AsRef<OsStr>, line: &str) -> Command {
         let mut command = Command::new(program);
         command.args(line.split_whitespace()).current_dir(self.path(".")).stdin(Stdio::null());
         command.env_clear().env("PATH", self.path("../bin")).env("HOME", self.path("../home"));
