@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use wakeline_model::{Error, Result};
-use wakeline_team::{Post, Team};
+use wakeline_team::{Post, Team, this_process};
 
 use crate::{Context, Progress, Resources};
 
@@ -35,7 +35,7 @@ impl Context {
             // Absolute paths work without it, and others are checked where they are used.
             _ = std::env::set_current_dir(folder);
         }
-        let seat = seat();
+        let seat = (this_process::host(), this_process::status("Cpus_allowed_list"));
         let neighbours = team.pool(vec![seat.clone()])?.into_iter().filter(|other| *other == seat);
         resources.jobs = resources.jobs.or(Some(crate::context::default_jobs(neighbours.count())));
         let mut context = Self::new(resources, post.stop.clone(), progress)?;
@@ -65,11 +65,4 @@ impl Context {
             other => other.map(Ok),
         }
     }
-}
-
-/// The host, and the cores that this process may use there.
-fn seat() -> (Vec<u8>, Option<String>) {
-    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
-    let cores = status.lines().find_map(|line| line.strip_prefix("Cpus_allowed_list:"));
-    (rustix::system::uname().nodename().to_bytes().into(), cores.map(String::from))
 }

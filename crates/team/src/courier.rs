@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 use serde::{Deserialize, Serialize};
 use wakeline_model::{Error, Result, Stop};
 
-use crate::Post;
+use crate::{Post, this_process};
 
 // The tags below these are lanes.
 const FAILED: u8 = 8;
@@ -113,11 +113,10 @@ struct Courier<'a, T> {
 impl<'a, T: Transport> Courier<'a, T> {
     fn new(transport: &'a mut T, post: &'a Post, patience: Duration) -> Self {
         let watched = 0..if post.me == 0 { post.size } else { 1 };
-        let host = rustix::system::uname().nodename().to_string_lossy().into_owned();
         Self {
             transport,
             post,
-            usage: Usage { host, ..Usage::default() },
+            usage: Usage { host: this_process::host(), ..Usage::default() },
             is_over: false,
             sends_signs: true,
             heard: watched.map(|peer| (peer != post.me).then_some(Duration::ZERO)).collect(),
@@ -261,7 +260,5 @@ pub(crate) fn garbled(error: postcard::Error) -> Error {
 }
 
 fn peak_memory_bytes() -> Option<u64> {
-    let status = std::fs::read_to_string("/proc/self/status").ok()?;
-    let line = status.lines().find_map(|line| line.strip_prefix("VmHWM:"))?;
-    Some(line.trim_end_matches("kB").trim().parse::<u64>().ok()? << 10)
+    Some(this_process::status("VmHWM")?.strip_suffix(" kB")?.parse::<u64>().ok()? << 10)
 }

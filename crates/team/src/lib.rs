@@ -8,6 +8,7 @@ mod courier;
 pub mod janitor;
 mod post;
 mod team;
+pub mod this_process;
 mod threads;
 
 pub use courier::{Letter, Transport, Usage, run};
