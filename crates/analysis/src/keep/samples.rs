@@ -38,6 +38,10 @@ impl Samples {
         }
     }
 
+    fn large(&self) -> &[u64] {
+        self.rest.as_ref().map_or(&[], |rest| &rest.large)
+    }
+
     fn each_chunk(&self, mut visit: impl FnMut(&[u32])) -> Result<()> {
         let mut words = Vec::<u64>::new();
         for block in self.rest.iter().flat_map(|rest| &rest.blocks) {
@@ -87,7 +91,7 @@ impl Samples {
 
     #[inline]
     pub fn each_value(&self, mut visit: impl FnMut(u64)) -> Result<()> {
-        self.rest.iter().flat_map(|rest| &rest.large).for_each(|&value| visit(value));
+        self.large().iter().for_each(|&value| visit(value));
         self.each_chunk(|chunk| chunk.iter().for_each(|&value| visit(value.into())))
     }
 
@@ -135,13 +139,12 @@ impl Samples {
             }
         })?;
         self.rest.iter_mut().for_each(|rest| rest.large.sort_unstable());
-        let large = self.rest.as_ref().map_or(Vec::new(), |rest| rest.large.clone());
-        for &value in &large {
+        for &value in self.large() {
             (sum, squares) =
                 (sum + u128::from(value), squares.saturating_add(u128::from(value).pow(2)));
             (min, max) = (min.min(value), max.max(value));
         }
-        let count = small + large.len() as u64;
+        let count = small + self.large().len() as u64;
         if count == 0 {
             return Ok(Digest::EMPTY);
         }
@@ -152,7 +155,9 @@ impl Samples {
             [0; 2]
         };
         let value = |at: usize| {
-            places[at].checked_sub(small).map_or(smalls[at].into(), |index| large[index as usize])
+            places[at]
+                .checked_sub(small)
+                .map_or(smalls[at].into(), |index| self.large()[index as usize])
         };
         Ok(Digest { count, sum, squares, min, max, middle: [0, 1].map(value), has_median: true })
     }
