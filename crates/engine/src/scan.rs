@@ -73,7 +73,7 @@ pub fn scan<G: Gather>(
         sources.iter().map(|source| plan(source.as_ref(), reading)).unzip();
     // A source with nothing to read still gets a task, to list its tables.
     let tasks: Vec<(usize, Option<usize>)> = (plans.iter().enumerate())
-        .filter(|&(source, _)| sources[source].is_here())
+        .filter(|&(source, _)| sources[source].home().is_none())
         .flat_map(|(source, plan)| {
             (0..plan.len().max(1)).map(move |at| (source, plan.get(at).copied()))
         })

@@ -25,9 +25,10 @@ pub trait Source: Send + Sync {
     /// The same for any number of threads, because their order breaks ties in time.
     fn partitions(&self) -> &[Partition];
 
-    /// Whether this process reads it. If not, its partitions only tell its size and its kinds.
-    fn is_here(&self) -> bool {
-        true
+    /// The process of the team that reads it, unless this one does. Its partitions then only tell
+    /// its size and its kinds.
+    fn home(&self) -> Option<usize> {
+        None
     }
 
     /// May be called from several threads at once. The first call opens the file.

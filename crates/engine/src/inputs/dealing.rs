@@ -19,7 +19,7 @@ use super::{Inputs, open};
 use crate::Context;
 
 /// For each size, the process that gets it: the largest first, to the one that has the least.
-pub fn deal(sizes: &[u64], processes: usize) -> Vec<usize> {
+fn deal(sizes: &[u64], processes: usize) -> Vec<usize> {
     let mut order: Vec<_> = (0..sizes.len()).collect();
     order.sort_by_key(|&at| Reverse(sizes[at]));
     let mut loads: BinaryHeap<_> = (0..processes).map(|process| Reverse((0, process))).collect();
@@ -52,10 +52,10 @@ impl Outline {
         }
     }
 
-    fn into_source(self) -> Box<dyn Source> {
+    fn into_source(self, home: usize) -> Box<dyn Source> {
         let Self { path, description, kinds, bytes } = self;
         let whole = [Partition { family: Family::Unplaced, kinds, bytes }];
-        Box::new(Elsewhere { description: Description { path, ..description }, whole })
+        Box::new(Elsewhere { description: Description { path, ..description }, whole, home })
     }
 }
 
@@ -63,6 +63,7 @@ impl Outline {
 struct Elsewhere {
     description: Description,
     whole: [Partition; 1],
+    home: usize,
 }
 
 impl Source for Elsewhere {
@@ -74,8 +75,8 @@ impl Source for Elsewhere {
         &self.whole
     }
 
-    fn is_here(&self) -> bool {
-        false
+    fn home(&self) -> Option<usize> {
+        Some(self.home)
     }
 
     fn read(&self, _: usize, _: &mut Collector<'_>) -> Result<()> {
@@ -95,25 +96,26 @@ impl Source for Elsewhere {
 type Opened = (Vec<Box<dyn Source>>, Vec<String>);
 
 impl Inputs {
-    /// `homes` has the process that opens each.
+    /// `sizes` are the leader's, so that all deal alike.
     pub(super) fn add(
         mut self,
         context: &Context,
-        (found, homes): (Vec<Found>, Vec<usize>),
+        (found, sizes): (Vec<Found>, Vec<u64>),
         exporter: Exporter,
     ) -> Result<Self> {
         let (team, began) = (context.team(), Instant::now());
+        let homes = deal(&sizes, team.size());
         // A store comes alone. All open it, and its sources are dealt instead.
         let is_store = found.iter().any(|found| found.content == Content::Store);
         let is_own = |&(at, _): &(usize, Found)| is_store || homes[at] == team.me();
         let mut own: Vec<_> = found.into_iter().enumerate().filter(is_own).collect();
         // Damage in the others is then found before the slow exports.
         own.sort_by_key(|(_, found)| found.content == Content::Report);
-        context.progress.begin("opening", own.iter().map(|(_, found)| found.len()).sum());
+        context.progress.begin("opening", own.iter().map(|&(index, _)| sizes[index]).sum());
         let room = staged::Room::new(context.memory, context.jobs(), own.len().max(1));
         let mut opened = context.map(own, |(index, found)| {
             // A file that is parsed now tells of its own progress.
-            let len = if matches!(found.content, Content::Streamed(_)) { 0 } else { found.len() };
+            let len = if matches!(found.content, Content::Streamed(_)) { 0 } else { sizes[index] };
             let opened = match found.content {
                 _ if !team.leads() && !found.path.exists() => Err(unseen(&found, team.me())),
                 Content::Store => store::open(&found.path).map(|whole| keep_own(context, whole)),
@@ -150,7 +152,7 @@ fn keep_own(context: &Context, (sources, warnings): Opened) -> Opened {
     let sizes: Vec<_> = sources.iter().map(|source| size(&**source)).collect();
     let own = |(source, home): (Box<dyn Source>, usize)| match home == team.me() {
         true => source,
-        false => Outline::of(&*source).into_source(),
+        false => Outline::of(&*source).into_source(home),
     };
     (sources.into_iter().zip(deal(&sizes, team.size())).map(own).collect(), warnings)
 }
@@ -172,8 +174,9 @@ fn add_others(
     told.extend(bad.filter_map(|(index, outcome)| Some((index, Err(outcome.err()?)))));
     for (index, outcome) in team.pool::<(usize, Result<_>)>(told)? {
         if outcome.is_err() || homes[index] != team.me() {
-            let sources =
-                |outlines: Vec<_>| outlines.into_iter().map(Outline::into_source).collect();
+            let sources = |outlines: Vec<Outline>| {
+                outlines.into_iter().map(|one| one.into_source(homes[index])).collect()
+            };
             opened.push((index, outcome.map(|(outlines, warnings)| (sources(outlines), warnings))));
         }
     }

@@ -61,17 +61,16 @@ impl Inputs {
         let found = inputs.sift(found)?;
         find::check_is_one_run(&found)?;
         let sizes: Vec<_> = found.iter().map(Found::len).collect();
-        let homes = dealing::deal(&sizes, context.team().size());
-        context.order(Order::Open, &(&found, options, &homes))?;
-        inputs.add(context, (found, homes), exporter)
+        context.order(Order::Open, &(&found, options, &sizes))?;
+        inputs.add(context, (found, sizes), exporter)
     }
 
     /// A follower's side of [`Self::open`].
     pub fn follow(context: &Context) -> Result<Self> {
-        let (found, options, homes) = context.team().hear::<(_, InputOptions, _)>()?;
+        let (found, options, sizes) = context.team().hear::<(_, InputOptions, _)>()?;
         let (sources, paths, account) = Default::default();
         let inputs = Self { sources, paths, account, skip_bad: options.skip_bad };
-        inputs.add(context, (found, homes), Exporter::new(context, &options))
+        inputs.add(context, (found, sizes), Exporter::new(context, &options))
     }
 
     /// The files that a typed path stands for, each with whether it is a whole run. None is
@@ -134,9 +133,9 @@ impl Inputs {
             .any(|partition| partition.kinds.meets(kinds))
     }
 
-    /// The indexes of those that this process reads.
-    pub fn own_sources(&self) -> impl Iterator<Item = usize> {
-        (0..self.sources.len()).filter(|&index| self.sources[index].is_here())
+    /// By source: the process of the team that reads it, unless this one does.
+    pub fn homes(&self) -> impl Iterator<Item = Option<usize>> {
+        self.sources.iter().map(|source| source.home())
     }
 
     pub fn source_count(&self) -> usize {

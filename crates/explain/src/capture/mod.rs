@@ -109,10 +109,7 @@ impl<'a> Capture<'a> {
             gauges.extend(kept.gauges);
         }
         let team = context.team().knowing(&run.catalog);
-        let (own, mut homes) = (inputs.own_sources(), vec![0; run.job.sources.len()]);
-        for (source, home) in team.pool(own.map(|source| (source, team.me())).collect())? {
-            homes[source] = home;
-        }
+        let homes = inputs.homes().map(|home| home.unwrap_or(team.me())).collect();
         let active = activity.iter().enumerate().filter_map(|(rank, &own)| Some((rank, own?)));
         team.pool(active.collect())?.into_iter().for_each(|(rank, own)| activity[rank] = Some(own));
         let gauges = team.gather(gauges)?;
