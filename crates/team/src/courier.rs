@@ -5,7 +5,6 @@
 //! up. Signs of life go both ways, as not every launcher ends a job when one process dies.
 
 use std::sync::Arc;
-use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
@@ -18,6 +17,10 @@ const FAILED: u8 = 8;
 const END: u8 = 9;
 const ENDED: u8 = 10;
 const ALIVE: u8 = 11;
+
+/// The patience once a signal has come. The launcher then ends the job, as a rule because one of
+/// its processes is dead.
+const HASTE: Duration = Duration::from_secs(3);
 
 /// As large as a main thread's.
 const STACK_BYTES: usize = 8 << 20;
@@ -58,15 +61,15 @@ pub struct Usage {
 /// A follower's error goes to the leader, as does the usage of all.
 ///
 /// The outer error is for a team that cannot end in order, as one process has been silent for
-/// longer than `patience`. The work has ended then, too.
+/// longer than `patience`. The work has ended then, too. `signal` ends the work of all.
 pub fn run(
     transport: &mut impl Transport,
-    (stop, patience): (Stop, Duration),
+    (signal, patience): (Stop, Duration),
     work: impl FnOnce(&Arc<Post>) -> Result<()> + Send,
 ) -> Result<(Result<()>, Vec<Usage>)> {
     let (me, size) = transport.place();
-    let post = Arc::new(Post::new(me, size, stop));
-    let mut courier = Courier::new(transport, &post, patience);
+    let post = Arc::new(Post::new(me, size));
+    let mut courier = Courier::new(transport, &post, (signal, patience));
     let guarded = || {
         let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| work(&post)));
         let cause = "wakeline has a bug, which is described above";
@@ -101,6 +104,8 @@ struct Courier<'a, T> {
     /// one that has ended.
     heard: Vec<Option<Duration>>,
     usages: Vec<Usage>,
+    /// `None` once it has come.
+    signal: Option<Stop>,
     patience: Duration,
     /// Stands still while the job is suspended.
     clock: Duration,
@@ -111,7 +116,7 @@ struct Courier<'a, T> {
 }
 
 impl<'a, T: Transport> Courier<'a, T> {
-    fn new(transport: &'a mut T, post: &'a Post, patience: Duration) -> Self {
+    fn new(transport: &'a mut T, post: &'a Post, (signal, patience): (Stop, Duration)) -> Self {
         let watched = 0..if post.me == 0 { post.size } else { 1 };
         Self {
             transport,
@@ -121,6 +126,7 @@ impl<'a, T: Transport> Courier<'a, T> {
             sends_signs: true,
             heard: watched.map(|peer| (peer != post.me).then_some(Duration::ZERO)).collect(),
             usages: vec![Usage::default(); if post.me == 0 { post.size } else { 0 }],
+            signal: Some(signal),
             patience,
             clock: Duration::ZERO,
             next_sign: patience / 6,
@@ -159,6 +165,11 @@ impl<'a, T: Transport> Courier<'a, T> {
         while let Some(letter) = self.transport.next_received()? {
             self.take(letter)?;
             has_moved = true;
+        }
+        if self.signal.take_if(|signal| signal.check().is_err()).is_some() {
+            self.post.abandon(Error::Interrupted);
+            (self.patience, self.next_sign) = (self.patience.min(HASTE), self.clock);
+            self.heard.iter_mut().flatten().for_each(|heard| *heard = self.clock);
         }
         if self.post.me > 0 && !self.is_over {
             self.report_failure()?;
@@ -218,6 +229,7 @@ impl<'a, T: Transport> Courier<'a, T> {
         self.next_sign = self.clock + self.patience / 6;
         for peer in 0..self.heard.len() {
             if self.heard[peer].is_some_and(|heard| self.clock - heard > self.patience) {
+                self.signal.as_ref().ok_or(Error::Interrupted)?;
                 let (size, seconds) = (self.post.size, self.patience.as_secs_f64());
                 return Err(Error::request(
                     format!("process {peer} of {size} has given no sign of life for {seconds} s"),
@@ -233,7 +245,6 @@ impl<'a, T: Transport> Courier<'a, T> {
     }
 
     fn end(mut self) -> Result<Vec<Usage>> {
-        self.post.stop.0.store(true, Relaxed);
         // Hands over what the work sent last.
         self.step()?;
         let cpu = rustix::time::clock_gettime(rustix::time::ClockId::ProcessCPUTime);

@@ -44,8 +44,8 @@ struct State {
 }
 
 impl Post {
-    pub(crate) fn new(me: usize, size: usize, stop: Stop) -> Self {
-        let (state, for_work, for_courier) = Default::default();
+    pub(crate) fn new(me: usize, size: usize) -> Self {
+        let (stop, state, for_work, for_courier) = Default::default();
         Self { me, size, stop, state, for_work, for_courier }
     }
 
@@ -78,8 +78,7 @@ impl Post {
             }
             state.is_waiting = true;
             self.for_courier.notify_one();
-            // A signal sets the flag and wakes nobody.
-            self.for_work.wait_for(&mut state, Duration::from_millis(50));
+            self.for_work.wait(&mut state);
             state.is_waiting = false;
         }
     }

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use tempfile::TempDir;
 use wakeline_model::{Error, Result};
 
-use super::{exists, failed, settle};
+use super::{exists, failed, not_created, settle};
 
 /// Written inside a hidden folder beside its own name, and removed if it is dropped.
 pub struct Folder {
@@ -27,7 +27,7 @@ impl Folder {
             .prefix(".wakeline-")
             .suffix(".part")
             .tempdir_in(parent.unwrap_or(Path::new(".")));
-        let around = around.map_err(|error| failed(path, error.kind().into()))?;
+        let around = around.map_err(|error| not_created(path, &error))?;
         wakeline_team::janitor::remove_later(around.path());
         let hidden = around.path().join("new");
         fs::create_dir(&hidden).map_err(|error| failed(path, error))?;

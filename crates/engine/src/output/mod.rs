@@ -38,8 +38,7 @@ impl Output {
             .suffix(".part")
             .permissions(Permissions::from_mode(0o666))
             .tempfile_in(folder.unwrap_or(Path::new(".")))
-            // Its own text would name the hidden file.
-            .map_err(|error| failed(path, error.kind().into()))?;
+            .map_err(|error| not_created(path, &error))?;
         wakeline_team::janitor::remove_later(file.path());
         Ok(Self { path: path.into(), file, replace, bytes: 0 })
     }
@@ -125,6 +124,12 @@ pub fn commit(outputs: Vec<Output>, stop: &Stop) -> Result<()> {
         named.push(path);
     }
     Ok(())
+}
+
+/// The error's own text would name the hidden file.
+fn not_created(path: &Path, error: &io::Error) -> Error {
+    let is_missing = error.kind() == io::ErrorKind::NotFound;
+    failed(path, if is_missing { rustix::io::Errno::NOENT.into() } else { error.kind().into() })
 }
 
 fn exists(path: &Path) -> Error {

@@ -78,7 +78,9 @@ pub fn find(study: &Study, table: &Table, classes: &[Class]) -> Vec<Straggler> {
 /// Each route that has others like it, with how many times as long it takes if it is slow.
 fn judge(study: &Study, class_of: &[usize]) -> Vec<(Route, Option<f64>)> {
     let mut all = Vec::new();
-    for siblings in routes(study, class_of).into_values().filter(|siblings| siblings.len() > 1) {
+    // The two directions between one pair differ whenever one of them is late to receive.
+    let differ = |all: &Vec<Route>| all.iter().any(|route| route.ranks != all[0].ranks);
+    for siblings in routes(study, class_of).into_values().filter(differ) {
         let usual: Vec<_> = siblings
             .iter()
             .map(|route| median(route.transfers.iter().copied()).unwrap_or(0))

@@ -70,10 +70,11 @@ pub fn main() -> u8 {
         }
         Err(error) => {
             // If the leader is lost, all others notice, and one is enough to say so.
-            if status == 0 && me <= 1 && !matches!(error, Error::Interrupted) {
-                program::tell(&error);
-            } else if me > 1 {
-                std::thread::sleep(patience / 2);
+            match error {
+                Error::Interrupted => {}
+                _ if me > 1 => std::thread::sleep(patience / 2),
+                _ if status == 0 => status = program::tell(&error),
+                _ => {}
             }
             world.abort(status.max(1));
             status.max(1)

@@ -214,3 +214,19 @@ fn slow_messages_name_the_rank_that_they_have_in_common() {
     let found = sandbox.stragglers("job");
     assert_eq!(json!([only(&found)["rank"], only(&found)["cause"]]), json!([4, "slow_link"]));
 }
+
+#[test]
+fn one_slow_direction_between_two_ranks_is_no_slow_link() {
+    let sandbox = Sandbox::new();
+    sandbox.ranks("job", (2, 2), |e, rank| {
+        let transfer = 1 + 2 * rank;
+        for at in (0..10).map(|step| step * 20) {
+            e.mpi_p2p(ms(at + 9..at + 9), "MPI_Irecv", message(1 - rank, 0, 4096))
+                .with("requestHandle", 5);
+            e.mpi_p2p(ms(at + 10..at + 10), "MPI_Send", message(1 - rank, 0, 4096));
+            e.mpi_wait(ms(at + 10..at + 10 + transfer), "MPI_Wait", &[5]);
+            e.mpi_collective(ms(at + 10 + transfer..at + 14), "MPI_Barrier", 0);
+        }
+    });
+    assert_eq!(sandbox.stragglers("job")["stragglers"], json!([]));
+}
