@@ -51,7 +51,9 @@ fn choose(source: usize, about: &Description, mut own: Vec<&Process>) -> Vec<Ran
             _ => 1,
         }
     };
-    own.sort_by_key(|process| process.key.pid);
+    let start = |pid| about.process_starts.get(&pid).copied().unwrap_or(i64::MAX);
+    own.sort_by_key(|process| (start(process.key.pid), process.key.pid));
+    let first_pid = own.first().map_or(0, |process| process.key.pid);
     let best = own.iter().map(|process| strength(process)).max().unwrap_or(0).max(1);
     let launched = |process: &Process| about.launched_ranks.get(&process.key.pid).map(|&(_, n)| n);
     // Of the processes that inherited one rank, the first of the strongest is that rank.
@@ -72,7 +74,7 @@ fn choose(source: usize, about: &Description, mut own: Vec<&Process>) -> Vec<Ran
         own.iter().rev().filter(|process| process.key.pid != ProcessKey::NO_PID).max_by_key(events);
     let only = busiest.map(|process| process.key.pid);
     let only = only.filter(|_| best <= 2 && about.profiler == Some("wakeline"));
-    let (chosen, helpers): (Vec<_>, Vec<_>) = own.into_iter().partition(|process| {
+    let (mut chosen, mut helpers): (Vec<_>, Vec<_>) = own.into_iter().partition(|process| {
         if leaders.is_empty() && only.is_some() {
             only == Some(process.key.pid)
         } else if leaders.is_empty() {
@@ -81,6 +83,10 @@ fn choose(source: usize, about: &Description, mut own: Vec<&Process>) -> Vec<Ran
             leader(process) == Some(process.key.pid)
         }
     });
+    // Siblings race to start, but get their pids in turn.
+    let turn = |pid: u32| pid.wrapping_sub(first_pid);
+    chosen.sort_by_key(|process| turn(process.key.pid));
+    helpers.sort_by_key(|process| turn(process.key.pid));
     let rank = |process: Option<&Process>| Rank {
         number: 0,
         source,
@@ -96,8 +102,8 @@ fn choose(source: usize, about: &Description, mut own: Vec<&Process>) -> Vec<Ran
     }
     for helper in helpers {
         let placed = about.placement.as_ref().and_then(|at| at.rank_of_helper.get(&helper.key.pid));
-        let index =
-            ranks.binary_search_by_key(&placed.copied().or(leader(helper)), |rank| rank.pid);
+        let wanted = placed.copied().or(leader(helper)).map(turn);
+        let index = ranks.binary_search_by_key(&wanted, |rank| rank.pid.map(turn));
         ranks[index.unwrap_or(0)].helpers.push(helper.id);
     }
     ranks

@@ -66,6 +66,8 @@ pub struct Description {
     pub owns_gpus: bool,
     pub ordinals: Vec<Ordinal>,
     pub process_names: BTreeMap<u32, String>,
+    /// By pid, in nanoseconds since 1970. Pids wrap around, so they do not tell who was first.
+    pub process_starts: BTreeMap<u32, i64>,
     /// By pid: when its unfinished spans were last known to be open.
     pub open_until: BTreeMap<u32, i64>,
     /// By pid.

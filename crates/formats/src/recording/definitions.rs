@@ -138,6 +138,8 @@ impl Definitions {
             Some(Kind::Property) => self.property(&name, text(0).unwrap_or_default()),
             Some(Kind::Process) => {
                 about.process_names.insert(pid, name);
+                let start = about.process_starts.entry(pid).or_insert(event.start);
+                *start = event.start.min(*start);
                 let variable =
                     RANK_VARIABLES.into_iter().find(|known| text(1).as_deref() == Some(known));
                 about.launched_ranks.extend(variable.zip(small(2)).map(|rank| (pid, rank)));

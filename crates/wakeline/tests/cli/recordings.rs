@@ -4,7 +4,8 @@ use std::fs;
 
 use serde_json::{Value, json};
 use wakeline_model::Loss;
-use wakeline_wire::Writer;
+use wakeline_wire::events::{self, Encoder, Event};
+use wakeline_wire::{DEFINITIONS, EVENTS, Kind, Writer, pack};
 
 use crate::support::*;
 
@@ -126,4 +127,32 @@ fn a_file_is_known_by_its_content_and_what_is_left_out_is_told() {
     assert_eq!(trace.samples(GPU_METRIC), [(0, 10), (2_000_000, 30)]);
     assert_eq!(trace.noted(Loss::UnreadableSamples), 1);
     trace.outcome.says(&["simulated", "chunks of kind 900"]);
+}
+
+/// The pids of the ranks, if these processes start in turn and each logs one event.
+fn pids_of_ranks(processes: &[(u32, Option<i64>)], kind: Kind) -> Vec<u64> {
+    let chunks = [(DEFINITIONS, Kind::Process), (EVENTS, kind)].map(|(chunk, kind)| {
+        let mut encoder = Encoder::default();
+        for (&(pid, rank), start) in processes.iter().zip(START..) {
+            let launched = rank.filter(|_| chunk == DEFINITIONS).map(|rank| {
+                use events::Value::{Integer, Text, Unknown};
+                vec![Unknown, Text(&b"RANK"[..]), Integer(rank)]
+            });
+            let (kind, values) = (kind as u8, &launched.unwrap_or_default()[..]);
+            let (name, end) = (&b"work"[..], start + 10);
+            encoder.add(&Event { kind, pid, tid: pid, name, start, end, flags: 0, values });
+        }
+        let times: Vec<_> = (START..).take(processes.len()).collect();
+        pack(chunk, &times, &encoder.take().0).unwrap()
+    });
+    let info = Sandbox::new().write("run.chunks", chunks.concat()).info("run.chunks");
+    info["ranks"].as_array().unwrap().iter().map(|rank| rank["pid"].as_u64().unwrap()).collect()
+}
+
+#[test]
+fn pids_that_wrap_around_neither_make_a_worker_a_rank_nor_reorder_ranks() {
+    let launched = [(32760, Some(0)), (32766, Some(1)), (300, Some(0)), (301, Some(1))];
+    assert_eq!(pids_of_ranks(&launched, Kind::Mark), [32760, 32766]);
+    let unnumbered = [32760, 32766, 32765, 300].map(|pid| (pid, None));
+    assert_eq!(pids_of_ranks(&unnumbered, Kind::Mark), [32760, 32765, 32766, 300]);
 }
