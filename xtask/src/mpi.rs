@@ -13,6 +13,13 @@ mod settings;
 
 pub const LAUNCHERS: [&str; 2] = ["mpirun.mpich", "mpirun.openmpi"];
 
+pub fn launch(launcher: &str, processes: usize, program: &Path) -> Command {
+    let mut command = Command::new(launcher);
+    command.args(["-n", &processes.to_string()]).arg(program);
+    command.envs(settings::SETTINGS).env_remove("MPIEXEC_TIMEOUT");
+    command
+}
+
 /// A link to the program under its other name, and the file that it writes its usage to.
 pub struct Program(TempDir);
 
@@ -28,9 +35,7 @@ impl Program {
     }
 
     pub fn command(&self, launcher: &str, processes: usize) -> Command {
-        let mut command = Command::new(launcher);
-        command.args(["-n", &processes.to_string()]).arg(self.file("wakeline-mpi"));
-        command.envs(settings::SETTINGS).env_remove("MPIEXEC_TIMEOUT");
+        let mut command = launch(launcher, processes, &self.file("wakeline-mpi"));
         command.env("WAKELINE_MPI_USAGE", self.file("usage.json"));
         command
     }

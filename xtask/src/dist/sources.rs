@@ -26,7 +26,9 @@ pub fn cargo(toolchain: &Toolchain) -> Result<String> {
     let prefix = room.path("cargo");
     cargo.args(["install", "--locked", "--git", &url(), "wakeline"]);
     install(&room, cargo.env("CARGO_INSTALL_ROOT", &prefix))?;
-    trial::run(toolchain, &room, &prefix)
+    let note = trial::run(toolchain, &room, &prefix)?;
+    trial::over_mpi(&room, &prefix)?;
+    Ok(note)
 }
 
 pub fn pip(toolchain: &Toolchain) -> Result<String> {
@@ -36,5 +38,6 @@ pub fn pip(toolchain: &Toolchain) -> Result<String> {
     let mut pip = Command::new(prefix.join("bin/pip"));
     install(&room, pip.args(["install", &format!("git+{}", url())]))?;
     let note = trial::run(toolchain, &room, &prefix)?;
+    trial::over_mpi(&room, &prefix)?;
     Ok(format!("{note}, Python {}", trial::python(&room, &prefix)?.0))
 }

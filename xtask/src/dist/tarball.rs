@@ -79,7 +79,9 @@ pub fn check(toolchain: &Toolchain, tarball: &Path) -> Result<String> {
             .arg(&prefix),
     )?;
     check_files(&prefix)?;
-    trial::run_release(toolchain, &room, &prefix)
+    let note = trial::run_release(toolchain, &room, &prefix)?;
+    trial::over_mpi(&room, &prefix)?;
+    Ok(note)
 }
 
 /// What both the tarball and the wheel install beside the programs.
@@ -87,6 +89,7 @@ pub fn check_files(prefix: &Path) -> Result<()> {
     let others = [
         format!("{MAN_PAGES}/wakeline.1"),
         format!("{MAN_PAGES}/wakeline-record.1"),
+        format!("{MAN_PAGES}/wakeline-mpi.1"),
         format!("{DOCUMENTS}/LICENSE-MIT"),
         format!("{DOCUMENTS}/{}", notices::FILE),
     ];

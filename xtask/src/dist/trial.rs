@@ -10,6 +10,7 @@ use super::room::Room;
 use super::tarball::programs;
 use super::toolchain::{GLIBC, Toolchain};
 use super::{elf, text};
+use crate::mpi;
 use crate::viewer::{Viewer, list};
 
 /// What `xtask/programs/installed.c` does, and how often.
@@ -90,6 +91,18 @@ pub fn run(toolchain: &Toolchain, room: &Room, prefix: &Path) -> Result<String> 
     let system = installed.record(toolchain).context("record")?;
     installed.view().context("view")?;
     Ok(system)
+}
+
+/// After [`run`]. It runs outside the room, which may have no MPI.
+pub fn over_mpi(room: &Room, prefix: &Path) -> Result<()> {
+    let line = ["efficiency", "--format=json", "wakeline-demo"];
+    let expected = Installed::new(room, prefix).output(&line.join(" "))?;
+    for launcher in mpi::LAUNCHERS {
+        let mut team = mpi::launch(launcher, 2, &prefix.join("bin/wakeline-mpi"));
+        let found = text(team.current_dir(room.path(".")).args(line))?;
+        ensure!(found == expected, "under {launcher}, wakeline-mpi gives:\n{found}");
+    }
+    Ok(())
 }
 
 /// Also checks the programs and the probes that they have unpacked, in a room with the old glibc.

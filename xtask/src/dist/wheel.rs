@@ -44,6 +44,7 @@ pub fn check(toolchain: &Toolchain, wheel: &Path) -> Result<String> {
     text(pip.args(["-m", "pip", "install", "--no-index"]).args(wheel.file_name()))?;
     tarball::check_files(&prefix)?;
     let note = trial::run_release(toolchain, &room, &prefix)?;
+    trial::over_mpi(&room, &prefix)?;
     let (version, module) = trial::python(&room, &prefix)?;
     elf::check(toolchain, &module)?;
     Ok(format!("{note}, Python {version}"))

@@ -22,17 +22,27 @@ Environment:
   WAKELINE_MPI_PATIENCE  Seconds after which a silent process counts as lost [default: 60]
   WAKELINE_MPI_USAGE     A JSON file to write each process's memory and traffic to";
 
+fn describe(command: clap::Command) -> clap::Command {
+    command
+        .name(NAME)
+        .about("Runs wakeline's commands on many nodes, with the same results")
+        .override_usage("mpirun [-n N] wakeline-mpi <COMMAND>")
+        .after_help(EXAMPLES)
+}
+
+/// Its commands have their pages already.
+pub fn for_man_page() -> clap::Command {
+    let commands = COMMANDS.map(|name| format!("wakeline-{name}(1)")).join(", ");
+    let text = format!("COMMAND is one of those in {commands}.");
+    describe(clap::Command::new(NAME)).long_about(text)
+}
+
 pub fn parse() -> Result<cli::Command, clap::Error> {
     let shown = |command: clap::Command| {
         let is_ours = COMMANDS.contains(&command.get_name());
         command.hide(!is_ours)
     };
-    let mut definition = cli::definition()
-        .name(NAME)
-        .about("Runs wakeline's commands on many nodes, with the same results")
-        .override_usage("mpirun [-n N] wakeline-mpi <COMMAND>")
-        .after_help(EXAMPLES)
-        .mut_subcommands(shown);
+    let mut definition = describe(cli::definition()).mut_subcommands(shown);
     let words = cli::arguments(std::env::args_os().collect());
     let other =
         words.get(1).and_then(|word| definition.find_subcommand(word)).map(clap::Command::get_name);

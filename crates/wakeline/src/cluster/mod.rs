@@ -15,6 +15,7 @@ use wakeline_team::{Post, Transport, janitor};
 
 use crate::options::stop_on_signals;
 use crate::{cli, console, program};
+pub use command_line::for_man_page;
 
 pub const NAME: &str = "wakeline-mpi";
 const AS_JANITOR: &str = "--as-janitor";

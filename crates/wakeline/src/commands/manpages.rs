@@ -30,8 +30,10 @@ pub fn run(args: &Args, program: Command) -> Result<()> {
     let program = program.mut_subcommands(|command| command.display_name(Resettable::Reset));
     let (stop, mut program) = (stop_on_signals(), program.disable_help_subcommand(true));
     program.build();
-    let mut outputs = Vec::new();
-    for command in program.get_subcommands().filter(|it| !it.is_hide_set()).chain([&program]) {
+    let (mut outputs, mut over_mpi) = (Vec::new(), crate::cluster::for_man_page());
+    over_mpi.build();
+    let commands = program.get_subcommands().filter(|it| !it.is_hide_set());
+    for command in commands.chain([&program, &over_mpi]) {
         let source = concat!("wakeline ", env!("CARGO_PKG_VERSION"));
         let (page, mut text) = (Man::new(command.clone()).source(source), Vec::new());
         render(&page, command, &mut text).expect("memory takes any text");

@@ -49,6 +49,8 @@ fn every_command_has_a_man_page_with_all_its_options() {
             assert!(page.contains(option), "{option} is not in:\n{page}");
         }
     }
+    let over_mpi = page("wakeline-mpi");
+    assert!(over_mpi.contains("WAKELINE_MPI_LIBRARY") && over_mpi.contains("wakeline-stats(1)"));
     assert!(page("wakeline-demo").lines().any(|line| line.trim() == "wakeline demo"));
 }
 
