@@ -54,9 +54,9 @@ pub enum Case {
     Efficiency,
     /// efficiency and stragglers on ten times the ranks, and on 512 ranks with 51 M events
     ManyRanks,
-    /// wakeline-mpi on 30 M events: two single-threaded processes against one
+    /// wakeline-mpi on 90 M events: two single-threaded processes against one
     ClusterSpeed,
-    /// wakeline-mpi on 4,096 simulated ranks: memory, traffic and the leader's own time
+    /// wakeline-mpi on 4,096 and 16,384 simulated ranks: memory, traffic and the leader's own time
     ClusterRanks,
     /// What wakeline-mpi sends for more kernels, collectives and ranks
     ClusterTraffic,

@@ -11,6 +11,7 @@ use wakeline_synth::Export;
 use wakeline_synth::faults::{FaultKind, Scenario, Size};
 
 use super::cases::LARGE;
+use super::inputs;
 use super::measure::{self, Usage};
 use super::runner::Runner;
 use super::table::Target::{AtLeast, AtMost, Under};
@@ -18,6 +19,9 @@ use super::table::{usage, verdict};
 use crate::mpi::{LAUNCHERS, Program};
 
 const MIB: f64 = (1 << 20) as f64;
+
+/// Long enough that the third of a second in which Open MPI starts does not decide.
+const LONG: inputs::Size = inputs::Size { events_per_rank: 11_250_000, ranks: 8 };
 
 /// Also gives what it printed.
 fn once(
@@ -33,9 +37,10 @@ fn once(
 }
 
 pub fn speed(runner: &Runner) -> Result<bool> {
-    let (exports, program, mut met) =
-        (runner.exports(LARGE)?, Program::of(&runner.wakeline)?, true);
-    for line in ["stats", "analyze", "efficiency", "stragglers", "convert -o run.prv"] {
+    let (program, mut met) = (Program::of(&runner.wakeline)?, true);
+    let analyses = ["stats", "analyze", "efficiency", "stragglers"].map(|line| (line, LONG));
+    for (line, size) in analyses.into_iter().chain([("convert -o run.prv", LARGE)]) {
+        let exports = runner.exports(size)?;
         // In turns, so that a busy minute slows all alike.
         let mut best = [None::<Usage>; 3];
         for _ in 0..runner.repeats {
@@ -57,13 +62,19 @@ pub fn speed(runner: &Runner) -> Result<bool> {
     Ok(met)
 }
 
+/// The three sizes tell the cost of a rank from that of an operation.
 pub fn ranks(runner: &Runner) -> Result<bool> {
+    let sizes = [(4096, 24), (4096, 120), (16_384, 24)].map(|(gpus, steps)| Size { gpus, steps });
+    sizes.into_iter().try_fold(true, |met, size| Ok(simulated(runner, size)? && met))
+}
+
+fn simulated(runner: &Runner, size: Size) -> Result<bool> {
     let (program, mut met) = (Program::of(&runner.wakeline)?, true);
-    let job = TempDir::new_in(&runner.work)?;
-    let scenario = Scenario::from_seed(1, FaultKind::SlowGpu, Size { gpus: 4096, steps: 24 })?;
+    let (job, gpus) = (TempDir::new_in(&runner.work)?, size.gpus);
+    let scenario = Scenario::from_seed(1, FaultKind::SlowGpu, size)?;
     let truth = scenario.with_wrong_clocks().write(job.path())?;
-    let operations = (truth.nccl.calls + truth.mpi.calls) as f64;
-    println!("  {operations} communication kernels and MPI calls, 8 processes");
+    let operations = truth.nccl.calls + truth.mpi.calls;
+    println!("  {gpus} ranks, {operations} communication kernels and MPI calls, 8 processes");
     for line in ["efficiency -f json", "stragglers -f json"] {
         let (alone, expected) =
             once(runner, Command::new(&runner.wakeline), line, &[job.path().into()])?;
@@ -80,11 +91,8 @@ pub fn ranks(runner: &Runner) -> Result<bool> {
             let (seconds, mib) = (most(&times[at.clone()]) / 1e9, most(&peaks[at]) / MIB);
             println!("  {who:44} {seconds:8.3} s CPU {mib:6.0} MiB");
         }
-        println!(
-            "  {:28} {:8.1} MiB",
-            "sent by all",
-            program.used("sent_bytes")?.iter().sum::<f64>() / MIB
-        );
+        let sent = program.used("sent_bytes")?.iter().sum::<f64>();
+        println!("  {:28} {:8.1} MiB", "sent by all", sent / MIB);
         met &= verdict("MiB of any process", most(&peaks) / MIB, Under(1024.0));
     }
     Ok(met)

@@ -7,11 +7,11 @@ use super::{Fault, FaultKind, Layout, plant, simulation};
 /// From this many GPUs on, the model is small and a slow GPU is only 3 % slower.
 pub const LARGE: usize = 512;
 
-const GPUS: std::ops::RangeInclusive<usize> = 2..=4_096;
+const GPUS: std::ops::RangeInclusive<usize> = 2..=16_384;
 const STEPS: std::ops::RangeInclusive<usize> = 6..=10_000;
 
 /// All events are held in memory: a few kilobytes for each step of each GPU.
-const MOST_GPU_STEPS: usize = 100_000;
+const MOST_GPU_STEPS: usize = 500_000;
 
 const LAYOUTS_TRIED: usize = 60;
 

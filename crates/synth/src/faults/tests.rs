@@ -223,7 +223,7 @@ fn a_link_is_singled_out_only_by_two_kinds_of_groups() {
 
 #[test]
 fn sizes_beyond_the_limits_are_refused() {
-    for (gpus, steps) in [(0, 12), (8, 0), (usize::MAX, 12), (4_096, 100)] {
+    for (gpus, steps) in [(0, 12), (8, 0), (usize::MAX, 12), (4_096, 200)] {
         let refused = Scenario::from_seed(0, FaultKind::None, Size { gpus, steps });
         assert!(matches!(refused, Err(NoSuchJob::Size(_))));
     }
