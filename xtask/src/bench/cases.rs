@@ -54,7 +54,7 @@ pub enum Case {
     Efficiency,
     /// efficiency and stragglers on ten times the ranks, and on 512 ranks with 51 M events
     ManyRanks,
-    /// wakeline-mpi on 90 M events: two single-threaded processes against one
+    /// wakeline-mpi on 64 M events: two single-threaded processes against one
     ClusterSpeed,
     /// wakeline-mpi on 4,096 and 16,384 simulated ranks: memory, traffic and the leader's own time
     ClusterRanks,

@@ -21,7 +21,7 @@ use crate::mpi::{LAUNCHERS, Program};
 const MIB: f64 = (1 << 20) as f64;
 
 /// Long enough that the third of a second in which Open MPI starts does not decide.
-const LONG: inputs::Size = inputs::Size { events_per_rank: 11_250_000, ranks: 8 };
+const LONG: inputs::Size = inputs::Size { events_per_rank: 1_000_000, ranks: 64 };
 
 /// Also gives what it printed.
 fn once(
