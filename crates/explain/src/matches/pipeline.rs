@@ -44,15 +44,28 @@ struct Walk {
     scatter: i64,
 }
 
+/// How many end before `due`. A walk moves by a kernel or two, so it looks `near` first.
+#[inline]
+fn ended_before(spans: &[Span], due: i64, near: usize) -> usize {
+    let (from, to) = (near.saturating_sub(3), spans.len().min(near + 3));
+    let count = spans[from..to].iter().filter(|span| span.end < due).count();
+    if count > 0 && count < to - from {
+        from + count
+    } else {
+        spans.partition_point(|span| span.end < due)
+    }
+}
+
 /// Follows both from one kernel on, and their clocks' offset with them if it may change.
 fn walk(a: &[Span], b: &[Span], from: usize, offset: Option<i64>) -> Walk {
     let mut all = Walk::default();
     let sides: [&mut dyn Iterator<Item = usize>; 2] = [&mut (from..a.len()), &mut (0..from).rev()];
     for side in sides {
         let (mut distance, mut misses, mut taken) = (offset.unwrap_or(0), 0, usize::MAX);
+        let mut after = 0;
         for own in side {
             let due = a[own].end + distance;
-            let after = b.partition_point(|span| span.end < due);
+            after = ended_before(b, due, after);
             let around =
                 (after.saturating_sub(1)..b.len().min(after + 1)).filter(|&other| other != taken);
             let nearest = around.min_by_key(|&other| (b[other].end - due).abs());
@@ -201,4 +214,29 @@ pub fn add(
         });
     }
     Ok(single)
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::{Config, RngSeed};
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+
+        #[test]
+        fn where_it_looks_first_changes_no_count(
+            mut ends in proptest::collection::vec(0..20i64, 0..16),
+            due in -1..22i64,
+        ) {
+            ends.sort_unstable();
+            let spans: Vec<_> = ends.iter().map(|&end| Span { start: 0, end }).collect();
+            let plain = ends.iter().filter(|&&end| end < due).count();
+            for near in 0..=spans.len() {
+                prop_assert_eq!(ended_before(&spans, due, near), plain);
+            }
+        }
+    }
 }
