@@ -1,4 +1,4 @@
-// The tables of `wakeline diff`. `docs/diff.md` describes its JSON, of which these types have a part.
+// The tables of `wakeline diff`. `docs/reference/json.md` has its JSON, of which these types have a part.
 
 import { type Child, el } from "../shared/dom.js";
 import { UNKNOWN, count, duration } from "../shared/format.js";

@@ -1,4 +1,4 @@
-//! What changed between two runs, ranks or ranges. `docs/diff.md` describes the method.
+//! What changed between two runs, ranks or ranges. `docs/reference/comparing.md` has the method.
 //!
 //! Each run is reduced to a [`Profile`], so only one study need be alive at a time.
 

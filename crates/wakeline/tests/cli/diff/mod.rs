@@ -1,4 +1,4 @@
-//! `wakeline diff`, against `docs/diff.md`.
+//! `wakeline diff`, against `docs/diff.md` and `docs/reference/comparing.md`.
 
 mod facts;
 mod gate;
