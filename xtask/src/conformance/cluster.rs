@@ -1,7 +1,7 @@
 //! `wakeline-mpi` gives the bytes of `wakeline` on published traces.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Command;
 
 use anyhow::{Result, ensure};
@@ -49,14 +49,15 @@ fn all_reports(wakeline: &Path) -> Result<String> {
 
 pub fn run(corpus: &Corpus, full: bool, wakeline: &Path) -> Result<bool> {
     let (program, work) = (Program::of(wakeline)?, TempDir::new()?);
-    let mut jobs: Vec<(&str, PathBuf)> = JOBS.map(|name| (name, corpus.path(name))).into();
+    let mut jobs = Vec::from(JOBS.map(|name| (name, corpus.path(name), "auto")));
     let mut teams = vec![(LAUNCHERS[0], 3)];
     if full {
-        // No real job, but one whose ranks have nothing in common.
+        // No real job, but one whose ranks have nothing in common, not even the year.
         let (store, exports) = (work.path().join("all.parquet"), corpus.export_names()?);
         let exports = exports.iter().map(|name| corpus.export(name));
-        process::run(Command::new(wakeline).args(["convert", "-o"]).arg(&store).args(exports))?;
-        jobs.push(("all exports as one job", store));
+        let mut convert = Command::new(wakeline);
+        process::run(convert.args(["convert", "--align=none", "-o"]).arg(&store).args(exports))?;
+        jobs.push(("all exports as one job", store, "none"));
         teams = LAUNCHERS.iter().flat_map(|&mpi| [1, 2, 3, 8].map(|size| (mpi, size))).collect();
     }
     let stats = format!("stats -f csv --spread -r {} JOB", all_reports(wakeline)?);
@@ -70,9 +71,10 @@ pub fn run(corpus: &Corpus, full: bool, wakeline: &Path) -> Result<bool> {
         "convert -o run.prv.gz JOB",
     ];
     let mut passed = true;
-    for (name, input) in jobs {
+    for (name, input, align) in jobs {
         let mut report = Report::default();
         for line in lines {
+            let line = &format!("{line} --align={align}");
             let expected = outcome(Command::new(wakeline), line, &input)?;
             let command = line.split(' ').next().unwrap_or_default();
             if expected.0 != Some(0) {
