@@ -108,7 +108,8 @@ kinds! {
     Exec = 240,
     /// A range that was not the one that capture waits for.
     OtherRange = 241,
-    /// Named by a piece of a stack: its address. Then, with no name, the sample's registers.
+    /// Named by a piece of a stack: its address. Then, with no name, the sample's registers
+    /// and how many samples were missed before it.
     StackCopy = 248,
     /// The id of a thread's counters, and their values. It has a length at a pop, and none at a push.
     Readings = 249,

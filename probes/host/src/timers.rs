@@ -116,7 +116,11 @@ extern "C" fn on_signal(_: c_int, about: &libc::siginfo_t, context: &libc::ucont
             define(Event::with_text(Kind::StackCopy, piece, &[at.into()]));
             at = page + PIECE;
         }
-        define(Event::named(Kind::StackCopy, Name::EMPTY, &registers.map(Into::into)));
+        // SAFETY: a timer's `si_overrun` lies where other signals have their user.
+        let missed = u64::from(unsafe { about.si_uid() });
+        let [code, stack, frame, link] = registers;
+        let values = [code, stack, frame, link, missed].map(Into::into);
+        define(Event::named(Kind::StackCopy, Name::EMPTY, &values));
         let now = monotonic_ns();
         if now.wrapping_sub(LAST_BELL_NS.load(Relaxed)) > BELL_INTERVAL_NS {
             LAST_BELL_NS.store(now, Relaxed);

@@ -6,6 +6,7 @@ use std::os::unix::ffi::OsStrExt;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use rustix::process::{Pid, test_kill_process};
+use wakeline_model::Loss;
 use wakeline_pool::Owner;
 use wakeline_wire::Kind;
 use wakeline_wire::events::Event;
@@ -59,7 +60,11 @@ impl Processes {
                 self.other_ranges.insert(format!("{}{}", name(), domain.unwrap_or_default()));
             }
             Some(Kind::OtherRange) => {}
-            Some(Kind::StackCopy) => self.copies.add(owner, event),
+            Some(Kind::StackCopy) => {
+                // The kernel looks at a timer on its ticks, and gives one signal for all that are due.
+                journal.lose(Loss::SamplesLost, event.integer(4).unwrap_or(0) as u64);
+                self.copies.add(owner, event);
+            }
             Some(Kind::Capture) => {
                 self.windows.switch(Some(owner.pid), event.end, event.integer(0) == Some(1));
                 journal.definition(event);

@@ -28,10 +28,10 @@ fn count(run: &Recorded, part: &str) -> usize {
 /// A virtual machine's clock also counts the time in which its host runs others.
 #[track_caller]
 fn assert_about(run: &Recorded, part: &str, expected: usize) {
-    let found = count(run, part);
+    let (found, lost) = (count(run, part), run.lost(Loss::SamplesLost) as usize);
     assert!(
-        (expected * 6 / 10..expected * 2).contains(&found),
-        "{part}: {found} in {:?}",
+        (1..expected * 2).contains(&found) && found + lost >= expected * 6 / 10,
+        "{part}: {found}, with {lost} lost, in {:?}",
         stacks(run)
     );
 }
@@ -82,6 +82,19 @@ fn timers_take_over_where_perf_event_is_forbidden() {
         build::program("cpu/threads.cpp")
     );
     lab.finish(lab.command_of(&forbid, &line), Some(0)).outcome().prints(&["done"]);
+}
+
+#[test]
+fn timers_count_the_samples_that_fall_between_ticks() {
+    let (lab, forbid) = (Lab::new(), build::program("cpu/no_perf.c"));
+    let line = format!(
+        "{} record -o run --sampling-frequency 4000 {} long",
+        Lab::PROGRAM,
+        busy("busy", &[])
+    );
+    let run = lab.finish(lab.command_of(&forbid, &line), Some(0));
+    let (kept, lost) = (count(&run, "burn"), run.lost(Loss::SamplesLost) as usize);
+    assert!(kept < 600 && (720..2400).contains(&(kept + lost)), "{kept} and {lost}");
 }
 
 #[test]

@@ -15,9 +15,10 @@ static long cpu_ms(void) {
     return time.tv_sec * 1000 + time.tv_nsec / 1000000;
 }
 
+// Asking for the time lets the kernel preempt it between ticks, so it asks seldom.
 __attribute__((noipa)) static void burn(long ms) {
     for (long end = cpu_ms() + ms; cpu_ms() < end;)
-        for (volatile int step = 0; step < 100000; step++) {}
+        for (volatile int step = 0; step < 5000000; step++) {}
 }
 
 #define PHASE(name, ms) __attribute__((noipa)) void *name(void *same) { return burn(ms), same; }
