@@ -28,10 +28,10 @@ fn count(run: &Recorded, part: &str) -> usize {
 /// A virtual machine's clock also counts the time in which its host runs others.
 #[track_caller]
 fn assert_about(run: &Recorded, part: &str, expected: usize) {
-    let (found, lost) = (count(run, part), run.lost(Loss::SamplesLost) as usize);
+    let found = count(run, part);
     assert!(
-        (1..expected * 2).contains(&found) && found + lost >= expected * 6 / 10,
-        "{part}: {found}, with {lost} lost, in {:?}",
+        (expected * 6 / 10..expected * 2).contains(&found),
+        "{part}: {found} in {:?}",
         stacks(run)
     );
 }

@@ -5,20 +5,22 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
+#include <sys/time.h>
 #include <sys/wait.h>
-#include <time.h>
 #include <unistd.h>
 
+// Reading CLOCK_THREAD_CPUTIME_ID would let the kernel preempt it between the ticks that fire timers.
 static long cpu_ms(void) {
-    struct timespec time;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
-    return time.tv_sec * 1000 + time.tv_nsec / 1000000;
+    struct rusage used;
+    getrusage(RUSAGE_THREAD, &used);
+    timeradd(&used.ru_utime, &used.ru_stime, &used.ru_utime);
+    return used.ru_utime.tv_sec * 1000 + used.ru_utime.tv_usec / 1000;
 }
 
-// Asking for the time lets the kernel preempt it between ticks, so it asks seldom.
 __attribute__((noipa)) static void burn(long ms) {
     for (long end = cpu_ms() + ms; cpu_ms() < end;)
-        for (volatile int step = 0; step < 5000000; step++) {}
+        for (volatile int step = 0; step < 100000; step++) {}
 }
 
 #define PHASE(name, ms) __attribute__((noipa)) void *name(void *same) { return burn(ms), same; }
